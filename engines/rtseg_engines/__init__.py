@@ -1,0 +1,1 @@
+"""Turn a torch module with fixed shapes into a fast callable."""

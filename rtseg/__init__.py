@@ -1,0 +1,1 @@
+"""Real-time surgical tool segmentation for endoscope video."""

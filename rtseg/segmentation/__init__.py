@@ -1,0 +1,1 @@
+"""Models, pathways and selectors."""

@@ -1,0 +1,33 @@
+"""Both pathways' answers for one frame, at the network's size."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from rtseg.arrays import Floats, Picture
+from rtseg.views.warps import Warps
+
+Pathway = Literal["rect", "polar", "blend"]
+
+
+@dataclass
+class Prediction:
+    """Probabilities are float32, (size, size)."""
+
+    warps: Warps
+    rect_view: Picture
+    rect: Floats
+    unrolled: Floats  # the polar pathway's answer, in the polar view
+    polar: Floats  # the same, back-transformed to the rectangular view
+
+    @cached_property
+    def polar_view(self) -> Picture:
+        return self.warps.unroll(self.rect_view)
+
+    @cached_property
+    def blend(self) -> Floats:
+        return (self.rect + self.polar) * 0.5
+
+    def probability(self, pathway: Pathway) -> Floats:
+        probability: Floats = getattr(self, pathway)
+        return probability

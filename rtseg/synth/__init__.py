@@ -1,0 +1,1 @@
+"""Rendered test data with exact truth."""

@@ -1,0 +1,1 @@
+"""From a mask to tools: tips, directions, vanishing points and tracks."""

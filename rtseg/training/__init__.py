@@ -1,0 +1,1 @@
+"""Fitting models. Inference never imports this."""

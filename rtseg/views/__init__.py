@@ -1,0 +1,1 @@
+"""The field of view, and its rectangular and polar views."""
