@@ -1,0 +1,63 @@
+"""Compiled engines on disk: one zip file each, whose checksums reveal damage."""
+
+import hashlib
+import json
+import os
+import re
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from rtseg_engines.network import Network
+
+FORMAT = 1  # raise it when the same network would compile to something else
+SUFFIX = ".engine"
+
+
+def folder() -> Path:
+    root = os.environ.get("RTSEG_CACHE") or platformdirs.user_cache_path("rtseg", appauthor=False)
+    return Path(root).expanduser() / "engines"
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: Path
+
+    @classmethod
+    def of(cls, network: Network, engine: str, platform: dict[str, str]) -> "Entry":
+        key = json.dumps([FORMAT, network.digest, network.input_shapes, platform], sort_keys=True)
+        digest = hashlib.sha256(key.encode()).hexdigest()[:16]
+        label = re.sub(r"[^\w-]", "_", network.name)[:64]
+        return cls(folder() / f"{label}.{engine}.{digest}{SUFFIX}")
+
+    def read(self) -> bytes | None:
+        """The compiled engine, or None if it is missing or damaged."""
+        try:
+            with zipfile.ZipFile(self.path) as archive:
+                return archive.read(self.path.name)
+        except Exception:  # zipfile raises many types for a damaged file
+            return None
+
+    def write(self, compiled: bytes) -> None:
+        """Readers see the old file or the whole new one. Raises OSError."""
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(".partial", dir=self.path.parent) as scratch:
+            partial = Path(scratch, self.path.name)
+            with zipfile.ZipFile(partial, "w") as archive:
+                archive.writestr(self.path.name, compiled)
+            partial.replace(self.path)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Wait for any other builder of this entry. A read-only cache has none."""
+        from filelock import FileLock
+
+        with ExitStack() as stack:
+            with suppress(OSError):
+                stack.enter_context(FileLock(self.path.with_suffix(".lock")))
+            yield

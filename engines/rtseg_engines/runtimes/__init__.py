@@ -1,0 +1,1 @@
+"""One module for each runtime. Importing a module imports its runtime."""
