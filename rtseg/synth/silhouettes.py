@@ -76,7 +76,7 @@ def random_instruments(
         if options.crossing:
             target = meeting * half_size - rng.uniform(0.2, 0.45) * heading * half_size.min()
         else:
-            back = rng.uniform(-0.3, 0.25) if count == 1 else rng.uniform(0.1, 0.35)
+            back = rng.uniform(-0.3, 0.25) if count == 1 else rng.uniform(0.15, 0.45)
             aside = rng.uniform(-0.4, 0.4) * np.array([-heading[1], heading[0]])
             target = (back * heading + aside) * half_size
         wrist = rng.random() < options.wrist_share
@@ -121,8 +121,9 @@ def _uncovered(rng: np.random.Generator, owners: Floats, options: SceneOptions) 
 def _roughened(rng: np.random.Generator, labels: Floats, roughness_px: float) -> Floats:
     if not roughness_px:
         return labels
-    height, width = labels.shape
-    positions = roughness_px * smooth_noise(rng, (height, width, 2), rng.uniform(8, 24))
-    positions[..., 0] += np.arange(width, dtype=np.float32)
-    positions[..., 1] += np.arange(height, dtype=np.float32)[:, None]
-    return cv2.remap(labels, positions, np.empty(0), cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE)
+    cell_px = rng.uniform(8, 24)
+    y, x = (
+        grid + roughness_px * smooth_noise(rng, labels.shape, cell_px)
+        for grid in np.indices(labels.shape, np.float32, sparse=True)
+    )
+    return cv2.remap(labels, x, y, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
