@@ -1,0 +1,88 @@
+"""Segments joined end to end, from a tool's base towards its tip."""
+
+from itertools import combinations
+
+from rtseg.tools.canvas import Canvas
+from rtseg.tools.plane import dot
+from rtseg.tools.segments import Segment
+
+Chain = list[Segment]
+
+ENTRY_CLEARANCE = 7.0  # a segment that ends this near the field's edge enters the picture there
+MAX_GAP = 60.0
+MIN_TURN_COSINE = 0.35
+
+
+def find_chains(segments: list[Segment], canvas: Canvas) -> list[Chain]:
+    """Make the likeliest joints first. Two chains that both enter the field are never joined."""
+    turned = {segment: segment.reversed() for segment in segments}
+    turned |= {after: before for before, after in turned.items()}
+    joints = [
+        (cost, before, after)
+        for one, other in combinations(segments, 2)
+        for before in (one, turned[one])
+        for after in (other, turned[other])
+        if (cost := _joint_cost(before, after)) is not None
+    ]
+    chains = [[way] for way in turned]  # each is listed both ways round
+    for _, before, after in sorted(joints, key=lambda joint: joint[0]):
+        first = next((chain for chain in chains if chain[-1] is before), None)
+        second = next((chain for chain in chains if chain[0] is after), None)
+        if first is None or second is None or first is second or turned[after] in first:
+            continue
+        if enters(after, canvas) and enters(turned[before], canvas):
+            continue
+        if enters(first[0], canvas) and enters(turned[second[-1]], canvas):
+            continue
+        joined = first + second
+        back = [turned[segment] for segment in reversed(joined)]
+        chains = [c for c in chains if c[0] not in joined and c[0] not in back] + [joined, back]
+
+    def baseness(chain: Chain) -> float:
+        return (
+            chain[0].base_width * 1.5
+            - _clearance(chain[0], canvas)
+            - 0.5 * _run_back(chain[0], canvas)
+        )
+
+    oriented: list[Chain] = []
+    for chain in sorted(chains, key=baseness, reverse=True):
+        if not any(turned[chain[0]] in other for other in oriented):
+            oriented.append(chain)
+    return oriented
+
+
+def enters(segment: Segment, canvas: Canvas) -> bool:
+    return _clearance(segment, canvas) < ENTRY_CLEARANCE
+
+
+def _clearance(segment: Segment, canvas: Canvas) -> float:
+    return min(map(canvas.clearance_at, segment.corners[:2]))
+
+
+def _run_back(segment: Segment, canvas: Canvas) -> float:
+    """Roughly how far the axis runs behind the base before it leaves the field."""
+    run = 0.0
+    for _ in range(4):
+        run += canvas.clearance_at(segment.base - run * segment.axis)
+    return run
+
+
+def _joint_cost(before: Segment, after: Segment) -> float | None:
+    turn = dot(before.axis, after.axis)
+    if turn < MIN_TURN_COSINE:
+        return None
+    step = after.base - before.tip
+    gap = abs(step)
+    narrow, wide = sorted((before.tip_width + 2, after.base_width + 2))
+    if gap > MAX_GAP or wide > 3 * narrow:
+        return None
+    seen_before, seen_after = step / before.axis, step / after.axis
+    overlap = -min(seen_before.real, seen_after.real)
+    # The joint may be hidden anywhere in the gap, so the step may lie between the two axes.
+    between = seen_before.imag * seen_after.imag < 0
+    aside = 0.0 if between else min(abs(seen_before.imag), abs(seen_after.imag))
+    if overlap > 4 + 0.5 * min(wide, before.length, after.length) or aside > 2 + 0.5 * wide:
+        return None
+    shorter = min(before.length, after.length)
+    return gap + 3 * aside + 2 * (wide - narrow) + 40 * (1 - turn) + 200 / shorter
