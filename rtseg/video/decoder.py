@@ -1,0 +1,130 @@
+"""Decode the video in an open container, carrying on past damage."""
+
+import time
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from typing import Any
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+from rtseg.errors import InputError
+from rtseg.video.cores import codec_threads
+from rtseg.video.display import Display
+from rtseg.video.frame import MAX_SIDE_PX, Frame, check_size
+from rtseg.video.source import DEFAULT_RATE, SourceOptions
+from rtseg.video.timing import Timeline
+
+_TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg renders text files as video
+_RETRY_S = 0.002
+_ERRORS_IN_A_ROW = 100  # after which a container is taken to have ended
+
+
+def open_container(target: Any, **arguments: Any) -> InputContainer:
+    """Tags are never used, so badly encoded ones must not stop a video from opening."""
+    container: InputContainer = av.open(target, "r", metadata_errors="replace", **arguments)
+    return container
+
+
+class Decoder:
+    """Frames with their times. `frame.index` is left to the caller."""
+
+    def __init__(
+        self, container: InputContainer, name: str, options: SourceOptions, *, live: bool = False
+    ) -> None:
+        self.stream = _video_stream(container, name)
+        self.rate = _rate(container, self.stream, options)
+        self.timeline = Timeline(1 / self.rate)
+        self.reached_s = 0.0  # the end of the latest packet of any stream, on the file's clock
+        self.damaged_s: list[float] = []  # when damage was first and last seen
+        self.has_ended = False
+        self._container = container
+        self._live = live
+        self._time_s = 0.0
+        self._stamps_are_dts = container.format.name == "avi"  # which stores no display times
+        self._display = Display(name, float(self.stream.sample_aspect_ratio or 1), options)
+        codec = self.stream.codec_context
+        codec.thread_count = codec_threads(codec.width * codec.height)
+        codec.thread_type = "SLICE" if live else "AUTO"  # each frame thread delays by a frame
+        codec.options = {"max_pixels": str((MAX_SIDE_PX + 64) ** 2)}
+
+    def frames(self, silence_s: float = 0.0) -> Generator[Frame, None, None]:
+        """Decode to the end, or until a device has had no frame ready for `silence_s`."""
+        with closing(self._packets(silence_s)) as packets:
+            for packet in packets:
+                yield from self._decode(packet)
+        yield from self._decode(None)
+        self.has_ended = True
+
+    def _packets(self, silence_s: float) -> Generator[av.Packet[Any], None, None]:
+        errors, heard_s = 0, time.perf_counter()
+        while errors < _ERRORS_IN_A_ROW:
+            try:
+                for packet in self._container.demux():
+                    errors, heard_s = 0, time.perf_counter()
+                    if packet.pts is not None and packet.time_base:
+                        end_s = float((packet.pts + (packet.duration or 0)) * packet.time_base)
+                        self.reached_s = max(self.reached_s, end_s)
+                    if packet.size and packet.stream_index == self.stream.index:
+                        yield packet
+                return
+            except av.error.BlockingIOError:  # EAGAIN: no frame is ready yet
+                if time.perf_counter() - heard_s > silence_s:
+                    return
+                time.sleep(_RETRY_S)
+            except av.FFmpegError as error:
+                self._note_damage()
+                if self._live and not isinstance(error, av.InvalidDataError):
+                    return
+                errors += 1
+
+    def _decode(self, packet: av.Packet[Any] | None) -> Iterator[Frame]:
+        arrived_s = time.perf_counter()
+        if packet is not None and packet.is_corrupt:
+            self._note_damage()
+        try:
+            pictures = self.stream.codec_context.decode(packet)
+        except av.FFmpegError:
+            self._note_damage()
+            return
+        for decoded in pictures:
+            stamp = decoded.dts if self._stamps_are_dts else decoded.pts
+            time_base = self.stream.time_base
+            stamp_s = float(stamp * time_base) if stamp is not None and time_base else None
+            self._time_s = self.timeline.next(stamp_s)
+            if decoded.is_corrupt:
+                self._note_damage()
+            picture = self._display(decoded)
+            yield Frame(
+                picture,
+                time_s=self._time_s,
+                arrived_s=arrived_s if self._live else time.perf_counter(),
+            )
+
+    def _note_damage(self) -> None:
+        self.damaged_s = [*self.damaged_s[:1], self._time_s]
+
+
+def _video_stream(container: InputContainer, name: str) -> av.VideoStream:
+    streams = [
+        stream
+        for stream in container.streams.video
+        if not stream.disposition & Disposition.attached_pic
+        and stream.codec_context is not None
+        and stream.codec_context.name not in _TEXT_CODECS
+    ]
+    if not streams:
+        found = "only sound" if container.streams.audio else "no video that can be decoded"
+        raise InputError(f"{name} holds {found}: give a video or a picture.")
+    stream = max(streams, key=lambda stream: stream.width * stream.height)
+    if stream.width:
+        check_size(name, stream.width, stream.height)
+    return stream
+
+
+def _rate(container: InputContainer, stream: av.VideoStream, options: SourceOptions) -> float:
+    if container.format.flags & av.format.Flags.no_timestamps.value:
+        # The container's average is FFmpeg's default; the bitstream may know better.
+        return options.rate or float(stream.codec_context.framerate or DEFAULT_RATE)
+    return float(stream.average_rate or stream.guessed_rate or DEFAULT_RATE)

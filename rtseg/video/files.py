@@ -1,0 +1,153 @@
+"""Video files, alone or one after another."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from itertools import chain
+from pathlib import Path
+from threading import Lock
+
+import av
+from av.container import InputContainer
+
+from rtseg.errors import InputError
+from rtseg.video.decoder import Decoder, open_container
+from rtseg.video.frame import Frame
+from rtseg.video.source import DEFAULT_RATE, Source, SourceOptions
+
+log = logging.getLogger(__name__)
+
+_SHORTFALL_S = 0.2  # a file that ends this much before its stated length was cut short
+_COUNT_PACKETS_BELOW_BYTES = 128 << 20
+_SEEK_TOLERANCE_S = 1e-4
+
+
+class VideoFile(Source):
+    def __init__(self, path: Path, options: SourceOptions) -> None:
+        super().__init__(str(path), options)
+        self.files = (path,)
+        self._lock = Lock()  # closing a container under a thread that reads it would crash
+        self._container = _open(path)
+        with ExitStack() as on_error:
+            on_error.enter_context(self._container)
+            self._decoder = Decoder(self._container, self.name, options)
+            self._decoded = self._decoder.frames()
+            first = next(self._decoded, None)
+            if first is None:
+                raise InputError(f"{path} has no frame that decodes: check that it plays.")
+            on_error.pop_all()
+        self._first = [first]
+        self.rate = self._decoder.rate
+        stream, length = self._decoder.stream, self._container.duration
+        self._stated_s = length / av.time_base if length and stream.start_time is not None else None
+        self.duration_s = self._stated_s
+        if stream.duration and stream.time_base:
+            self.duration_s = float(stream.duration * stream.time_base)
+        self.frame_count = stream.frames or round((self.duration_s or 0) * self.rate) or None
+
+    def close(self) -> None:
+        with self._lock:
+            self._decoded.close()
+            self._container.close()
+
+    def _read(self) -> Iterator[Frame]:
+        with self._lock:
+            has_sought = self.options.start_s > 0 and self._seek()
+        index, continues, time_s = None if has_sought else 0, False, 0.0
+        try:
+            for frame in chain(self._first, iter(self._next, None)):
+                index = self._index_at(frame.time_s) if index is None else index
+                time_s = frame.time_s
+                if time_s >= self.options.start_s - _SEEK_TOLERANCE_S:
+                    frame.index, frame.continues, continues = index, continues, True
+                    yield frame
+                index += 1
+        finally:
+            self._report_damage(time_s)
+
+    def _next(self) -> Frame | None:
+        with self._lock:
+            return next(self._decoded, None)
+
+    def _seek(self) -> bool:
+        """Go to a key frame before `start_s`. A file with no clock is decoded from its start."""
+        stream = self._decoder.stream
+        if stream.start_time is None or not stream.time_base:
+            return False
+        # MPEG streams land on any packet, and then need time to come upon a key frame.
+        lead_s = 0 if self._container.format.flags & av.format.Flags.ts_discont.value == 0 else 12
+        if self.options.start_s <= lead_s:
+            return False
+        offset = int((self.options.start_s - lead_s) / stream.time_base)
+        try:
+            self._container.seek(stream.start_time + offset, stream=stream)
+        except av.FFmpegError:
+            return False
+        self._first.clear()
+        self._decoded.close()
+        self._decoded = self._decoder.frames()
+        self._decoder.timeline.seek()
+        return True
+
+    def _index_at(self, time_s: float) -> int:
+        """Count the frames before a time. In a large file, take the rate to be constant."""
+        path, period_s = self.files[0], 1 / self._decoder.rate
+        if path.stat().st_size > _COUNT_PACKETS_BELOW_BYTES:
+            return round(time_s / period_s)
+        with _open(path) as container:
+            stream = container.streams[self._decoder.stream.index]
+            start, tick_s = stream.start_time or 0, float(stream.time_base or 0)
+            stamps = (packet.pts for packet in container.demux(stream) if packet.pts is not None)
+            try:
+                return sum(0 <= (s - start) * tick_s < time_s - _SEEK_TOLERANCE_S for s in stamps)
+            except av.FFmpegError:
+                return round(time_s / period_s)
+
+    def _report_damage(self, last_s: float) -> None:
+        decoder, faults = self._decoder, []
+        if damaged_s := sorted({round(time_s, 1) for time_s in decoder.damaged_s}):
+            faults.append("damaged near " + " to ".join(f"{time_s} s" for time_s in damaged_s))
+        if decoder.has_ended and decoder.reached_s < (self._stated_s or 0) - _SHORTFALL_S:
+            faults.append(f"cut short at {last_s:.1f} s of {self._stated_s:.1f} s")
+        if faults:
+            log.warning(
+                "%s is %s. Every frame that decodes was used.", self.name, " and ".join(faults)
+            )
+
+
+class Playlist(Source):
+    """Videos as one: frames and times run on, and `frame.name` tells whose they are."""
+
+    def __init__(self, folder: Path, videos: Sequence[Path], options: SourceOptions) -> None:
+        super().__init__(str(folder), options)
+        self.files = tuple(videos)
+
+    def _read(self) -> Iterator[Frame]:
+        index, end_s = 0, 0.0
+        for path in self.files:
+            start_s = end_s
+            try:
+                with closing(VideoFile(path, self.options)) as video:
+                    self.rate = video.rate
+                    for frame in video._read():
+                        frame.index, frame.name = index, path.name
+                        frame.time_s += start_s
+                        index, end_s = index + 1, frame.time_s + 1 / (self.rate or DEFAULT_RATE)
+                        yield frame
+            except InputError as error:
+                log.warning("Skipped: %s", error)
+        if index == 0:
+            raise InputError(f"{self.name} holds no video that can be read: check that they play.")
+
+
+def _open(path: Path) -> InputContainer:
+    """The prefix keeps a colon in the name from being a protocol, and the whitelist keeps a
+    playlist from reaching the network."""
+    try:
+        return open_container(f"file:{path}", container_options={"protocol_whitelist": "file"})
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the file.") from None
+    except av.FFmpegError:
+        raise InputError(
+            f"{path} is not a video, or has lost its header: check that it plays."
+        ) from None

@@ -1,0 +1,59 @@
+"""Frame times that only rise, and playing frames at those times."""
+
+import time
+from collections.abc import Iterator
+from threading import Event
+
+from rtseg.video.frame import Frame
+
+_LONGEST_WAIT_S = 5.0  # a longer gap between frames is a jump in the clock, not a pause
+
+
+class Timeline:
+    """Turns timestamps, which may start anywhere, be missing or go back, into seconds from 0."""
+
+    def __init__(self, period_s: float) -> None:
+        self._period_s = period_s
+        self._origin_s: float | None = None
+        self._last_s = -period_s
+
+    def next(self, stamp_s: float | None) -> float:
+        """The next frame's time. Without a usable stamp, it follows the last by one period."""
+        time_s = self._last_s + self._period_s
+        if stamp_s is not None:
+            if self._origin_s is None or stamp_s - self._origin_s <= self._last_s:
+                self._origin_s = stamp_s - time_s
+            time_s = stamp_s - self._origin_s
+        self._last_s = time_s
+        return time_s
+
+    def cut(self) -> None:
+        """The next stamp comes from another clock."""
+        self._origin_s = None
+
+    def seek(self) -> None:
+        """The next stamp comes from the same clock, and may lie before the last."""
+        self._last_s = -self._period_s
+
+
+def paced(frames: Iterator[Frame], stop: Event, *, are_stored: bool = True) -> Iterator[Frame]:
+    """Hold each frame until its time, on a clock that starts with the first.
+
+    A stored frame counts as arriving when it was due, so slow decoding shows as latency.
+    """
+    zero_s: float | None = None
+    for frame in frames:
+        now_s = time.perf_counter()
+        if zero_s is None or zero_s + frame.time_s - now_s > _LONGEST_WAIT_S:
+            zero_s = now_s - frame.time_s
+        due_s = zero_s + frame.time_s
+        if stop.wait(due_s - now_s):
+            return
+        yield arrived(frame, due_s if are_stored else max(due_s, frame.arrived_s))
+
+
+def arrived(frame: Frame, at_s: float) -> Frame:
+    """Stamp a live frame with a moment of `time.perf_counter`, on that and the wall clock."""
+    frame.arrived_s = at_s
+    frame.captured_unix_ns = time.time_ns() - round((time.perf_counter() - at_s) * 1e9)
+    return frame
