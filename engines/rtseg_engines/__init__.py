@@ -2,7 +2,7 @@
 
 from rtseg_engines.engine import Engine
 from rtseg_engines.errors import EngineError
-from rtseg_engines.loading import load
+from rtseg_engines.loading import build, load
 from rtseg_engines.network import Network
 
-__all__ = ["Engine", "EngineError", "Network", "load"]
+__all__ = ["Engine", "EngineError", "Network", "build", "load"]

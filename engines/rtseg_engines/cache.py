@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import tempfile
 import zipfile
 from collections.abc import Iterator
@@ -15,8 +16,8 @@ import platformdirs
 
 from rtseg_engines.network import Network
 
-FORMAT = 1  # raise it when the same network would compile to something else
-SUFFIX = ".engine"
+FORMAT = 2  # raise it when the same network would compile to something else
+SUFFIX = ".rtseg-engine"
 
 
 def folder() -> Path:
@@ -35,6 +36,14 @@ class Entry:
         label = re.sub(r"[^\w-]", "_", network.name)[:64]
         return cls(folder() / f"{label}.{engine}.{digest}{SUFFIX}")
 
+    @property
+    def network_name(self) -> str:
+        return self.path.name.split(".")[0]
+
+    @property
+    def engine_name(self) -> str:
+        return self.path.name.split(".")[1]
+
     def read(self) -> bytes | None:
         """The compiled engine, or None if it is missing or damaged."""
         try:
@@ -46,11 +55,15 @@ class Entry:
     def write(self, compiled: bytes) -> None:
         """Readers see the old file or the whole new one. Raises OSError."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(".partial", dir=self.path.parent) as scratch:
+        with tempfile.TemporaryDirectory(f"{SUFFIX}.partial", dir=self.path.parent) as scratch:
             partial = Path(scratch, self.path.name)
             with zipfile.ZipFile(partial, "w") as archive:
                 archive.writestr(self.path.name, compiled)
             partial.replace(self.path)
+
+    def remove(self) -> None:
+        with suppress(OSError):
+            self.path.unlink()
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -59,5 +72,20 @@ class Entry:
 
         with ExitStack() as stack:
             with suppress(OSError):
-                stack.enter_context(FileLock(self.path.with_suffix(".lock")))
+                stack.enter_context(FileLock(f"{self.path}.lock"))
             yield
+
+
+def entries() -> list[Entry]:
+    return [Entry(path) for path in sorted(folder().glob(f"*{SUFFIX}"))]
+
+
+def clean() -> int:
+    """Delete every engine and what killed builds left; return how many engines. Raises OSError."""
+    count = len(entries())
+    for path in list(folder().glob(f"*{SUFFIX}*")):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+    return count

@@ -5,7 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from rtseg_engines.network import Array, Network
+from rtseg_engines.measures import Array
+from rtseg_engines.network import Network
 
 
 class Engine(ABC):
@@ -28,3 +29,20 @@ class Engine(ABC):
 
     @abstractmethod
     def _run(self, inputs: list[Array]) -> Array: ...
+
+
+class CompiledEngine(Engine):
+    """An engine that is compiled and verified once, then opened from the cache."""
+
+    @staticmethod
+    @abstractmethod
+    def platform() -> dict[str, str]:
+        """All that, if it changed, would make a compiled engine invalid."""
+
+    @staticmethod
+    @abstractmethod
+    def compile(network: Network) -> bytes: ...
+
+    @classmethod
+    @abstractmethod
+    def open(cls, network: Network, compiled: bytes, threads: int) -> Engine: ...

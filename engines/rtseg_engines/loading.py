@@ -1,36 +1,113 @@
 """Choose an engine, and take it from the cache or build it."""
 
-import numpy as np
+import logging
+from contextlib import AbstractContextManager, suppress
+from importlib import import_module
+from importlib.util import find_spec
 
 from rtseg_engines.cache import Entry
-from rtseg_engines.engine import Engine
-from rtseg_engines.errors import EngineError
+from rtseg_engines.engine import CompiledEngine, Engine
+from rtseg_engines.errors import EngineError, explained
+from rtseg_engines.hardware import has_nvidia_gpu
 from rtseg_engines.network import Network
+from rtseg_engines.verification import verify
+
+# Fastest first. Each is a class in the module of `runtimes` that has the engine's name.
+COMPILED = {"tensorrt": "TensorRtEngine", "cuda": "CudaEngine", "cpu": "CpuEngine"}
+NAMES = ("auto", *COMPILED, "torch")
+
+log = logging.getLogger(__name__)
 
 
 def load(network: Network, engine: str = "auto", threads: int = 1) -> Engine:
+    """The engine named, built if need be, or an `EngineError`. Only `auto` falls back.
+
+    `threads` is how many cores one call of the `cpu` engine may use.
+    """
+    if engine == "auto":
+        return _fastest(network, threads)
     if engine == "torch":
         from rtseg_engines.runtimes.eager import EagerEngine
 
         return EagerEngine(network)
-    if engine not in ("auto", "cpu"):
-        raise EngineError(f"There is no engine {engine!r}: use auto, cpu or torch.")
-    from rtseg_engines.runtimes.cpu import CpuEngine
+    return _cached(network, engine, threads) or build(network, engine, threads)[0]
 
-    entry = Entry.of(network, "cpu", CpuEngine.platform())
-    if compiled := entry.read():
-        return CpuEngine(network, compiled, threads)
+
+def build(network: Network, engine: str, threads: int = 1) -> tuple[Engine, float]:
+    """A verified engine, from the cache if it is sound, and its agreement with plain torch."""
+    runtime, entry = _locate(network, engine)
     with entry.locked():
-        if compiled := entry.read():
-            return CpuEngine(network, compiled, threads)
-        compiled = CpuEngine.compile(network)
-        built = CpuEngine(network, compiled, threads)
-        random = np.random.default_rng(0)
-        inputs = [random.random(shape, np.float32) for shape in network.input_shapes]
-        if not np.allclose(built(*inputs), load(network, "torch")(*inputs), 1e-3, 1e-3):
-            raise EngineError(f"The cpu engine disagrees with torch on {network.name}.")
+        with suppress(EngineError):
+            if cached := _cached(network, engine, threads):
+                with _explained(engine):
+                    return cached, verify(cached)
+        entry.remove()
+        level = logging.WARNING if engine == "tensorrt" else logging.INFO  # minutes, not seconds
+        log.log(level, "Building the %s engine for %s. This happens once.", engine, network.name)
+        with _explained(engine):
+            compiled = runtime.compile(network)
+            built = runtime.open(network, compiled, threads)
+            agreement = verify(built)
         try:
             entry.write(compiled)
         except OSError as error:
-            built.notice = f"Cannot cache the engine: {error}."
-        return built
+            built.notice = (
+                f"Cannot keep the {engine} engine in {entry.path.parent} ({error.strerror}), "
+                "so each start builds it again: set RTSEG_CACHE to a folder that can be written."
+            )
+        return built, agreement
+
+
+def obstacle(engine: str) -> str | None:
+    """Why this machine cannot run a compiled engine, with the fix; None if it may."""
+    if engine not in COMPILED:
+        return f"There is no engine {engine!r}: choose from {', '.join(NAMES)}."
+    if engine != "cpu" and not has_nvidia_gpu():
+        return (
+            f"The {engine} engine needs an NVIDIA GPU, and none is visible: "
+            "check the driver with nvidia-smi, or use --engine cpu."
+        )
+    if engine == "tensorrt" and find_spec("torch_tensorrt") is None:
+        return (
+            "The tensorrt engine is not installed: "
+            "run pip install 'rtseg[tensorrt]', then rtseg-build-engines."
+        )
+    return None
+
+
+def _fastest(network: Network, threads: int) -> Engine:
+    """Never compiles for TensorRT, which would hold up a live start for minutes."""
+    if not has_nvidia_gpu():
+        return load(network, "cpu", threads)
+    try:
+        if tensorrt := _cached(network, "tensorrt", threads):
+            return tensorrt
+        reason = "The faster tensorrt engine is not built yet: run rtseg-build-engines."
+    except EngineError as error:
+        reason = str(error)
+    try:
+        engine = load(network, "cuda", threads)
+    except EngineError as error:
+        engine, reason = load(network, "cpu", threads), str(error)
+    engine.notice = f"Running on {engine.name}. {reason} {engine.notice or ''}".strip()
+    return engine
+
+
+def _cached(network: Network, engine: str, threads: int) -> Engine | None:
+    runtime, entry = _locate(network, engine)
+    if (compiled := entry.read()) is not None:
+        with suppress(Exception):  # the runtime rejects it, so it is stale
+            return runtime.open(network, compiled, threads)
+    return None
+
+
+def _locate(network: Network, engine: str) -> tuple[type[CompiledEngine], Entry]:
+    if problem := obstacle(engine):
+        raise EngineError(problem)
+    with _explained(engine):
+        runtime = getattr(import_module(f"rtseg_engines.runtimes.{engine}"), COMPILED[engine])
+        return runtime, Entry.of(network, engine, runtime.platform())
+
+
+def _explained(engine: str) -> AbstractContextManager[None]:
+    return explained(f"The {engine} engine cannot run", "choose another with --engine")

@@ -1,15 +1,13 @@
 """What an engine is made from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING
 
-from numpy.typing import NDArray
+from rtseg_engines.measures import Array, Measure, closeness
 
 if TYPE_CHECKING:
     import torch
-
-Array: TypeAlias = NDArray[Any]
 
 
 @dataclass(frozen=True)
@@ -19,4 +17,7 @@ class Network:
     name: str
     digest: str  # changes whenever the module's answers would: with its weights or its code
     input_shapes: tuple[tuple[int, ...], ...]
-    build: Callable[[], "torch.nn.Module"]  # a new module on each call
+    build: Callable[[], "torch.nn.Module"]
+    # A new engine is compared with plain torch by `measure`, on `samples` or else on noise.
+    samples: Callable[[], Sequence[tuple[Array, ...]]] | None = None
+    measure: Measure = closeness

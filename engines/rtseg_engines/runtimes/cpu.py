@@ -1,50 +1,59 @@
 """The `cpu` engine: ONNX Runtime in single precision. Only compiling imports torch."""
 
-import logging
 import os
-import warnings
 
-from rtseg_engines.engine import Engine
-from rtseg_engines.network import Array, Network
+from rtseg_engines.engine import CompiledEngine
+from rtseg_engines.measures import Array
+from rtseg_engines.network import Network
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import
 
 import onnxruntime
 
-onnxruntime.disable_telemetry_events()
+onnxruntime.disable_telemetry_events()  # in case the host program imported it first
 
 
-class CpuEngine(Engine):
+class CpuEngine(CompiledEngine):
     name = "cpu"
 
-    def __init__(self, network: Network, compiled: bytes, threads: int) -> None:
+    def __init__(self, network: Network, session: onnxruntime.InferenceSession) -> None:
         super().__init__(network)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.log_severity_level = 3
-        # Workers that spin while they wait starve the decoder on a small machine.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(compiled, options, ["CPUExecutionProvider"])
-        self._input_names = [entry.name for entry in self._session.get_inputs()]
+        self._session = session
+        self._input_names = [entry.name for entry in session.get_inputs()]
 
     def _run(self, inputs: list[Array]) -> Array:
-        output: Array = self._session.run(None, dict(zip(self._input_names, inputs, strict=True)))[
-            0
-        ]
+        feed = dict(zip(self._input_names, inputs, strict=True))
+        output: Array = self._session.run(None, feed)[0]
         return output
 
     @staticmethod
     def platform() -> dict[str, str]:
-        return {"onnxruntime": onnxruntime.__version__}
+        # The graph is laid out for the processor when it is opened, so the processor is not here.
+        return {"onnxruntime": onnxruntime.__version__, "precision": "float32"}
 
     @staticmethod
     def compile(network: Network) -> bytes:
         import torch
 
-        logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-        inputs = tuple(torch.zeros(shape) for shape in network.input_shapes)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            program = torch.onnx.export(network.build().eval(), inputs, dynamo=True, verbose=False)
+        from rtseg_engines.runtimes.exporting import blank_inputs, quietly
+        from rtseg_engines.runtimes.onnx_rewrites import streamline
+
+        module = network.build().eval()
+        with quietly("torch.onnx"):
+            program = torch.onnx.export(module, blank_inputs(network), dynamo=True, verbose=False)
         assert program is not None
-        return program.model_proto.SerializeToString()
+        compiled: bytes = streamline(program.model_proto).SerializeToString()
+        return compiled
+
+    @classmethod
+    def open(cls, network: Network, compiled: bytes, threads: int) -> "CpuEngine":
+        return cls(network, open_session(compiled, threads))
+
+
+def open_session(model: bytes, threads: int) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4  # errors reach the caller as exceptions
+    # Workers that spin while they wait starve the decoder on a small machine.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"], enable_fallback=0)

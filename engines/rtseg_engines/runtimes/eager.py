@@ -3,7 +3,8 @@
 import torch
 
 from rtseg_engines.engine import Engine
-from rtseg_engines.network import Array, Network
+from rtseg_engines.measures import Array
+from rtseg_engines.network import Network
 
 
 class EagerEngine(Engine):

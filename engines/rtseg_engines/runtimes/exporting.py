@@ -1,0 +1,28 @@
+"""What the exporters of `cpu` and `tensorrt` share."""
+
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from rtseg_engines.network import Network
+
+
+def blank_inputs(network: Network, device: torch.device | None = None) -> tuple[torch.Tensor, ...]:
+    return tuple(torch.zeros(shape, device=device) for shape in network.input_shapes)
+
+
+@contextmanager
+def quietly(logger: str) -> Iterator[None]:
+    """Exporters warn at length about their own insides. Verification judges their work."""
+    log = logging.getLogger(logger)
+    level = log.level
+    log.setLevel(logging.CRITICAL)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield
+    finally:
+        log.setLevel(level)
