@@ -57,7 +57,7 @@ class Decoder:
         yield from self._decode(None)
         self.has_ended = True
 
-    def _packets(self, silence_s: float) -> Generator[av.Packet[Any], None, None]:
+    def _packets(self, silence_s: float) -> Generator["av.Packet[Any]", None, None]:
         errors, heard_s = 0, time.perf_counter()
         while errors < _ERRORS_IN_A_ROW:
             try:
@@ -79,7 +79,7 @@ class Decoder:
                     return
                 errors += 1
 
-    def _decode(self, packet: av.Packet[Any] | None) -> Iterator[Frame]:
+    def _decode(self, packet: "av.Packet[Any] | None") -> Iterator[Frame]:
         arrived_s = time.perf_counter()
         if packet is not None and packet.is_corrupt:
             self._note_damage()
