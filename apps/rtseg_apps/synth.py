@@ -1,0 +1,122 @@
+"""rtseg-synth: render test data with exact truth."""
+
+import itertools
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rtseg.errors import InputError, RunError
+from rtseg_apps.command import progress_bar, run_command, say
+
+SIDE_LIMITS_PX = (64, 4096)
+OUTPUTS = ("images", "masks", "truth", "clip.mp4")
+
+
+class Kind(str, Enum):
+    shaded = "shaded"
+    clip = "clip"
+    perspective = "perspective"
+    moving = "moving"
+    unjointed = "unjointed"
+    occluded = "occluded"
+    jointed = "jointed"
+
+
+DEFAULT_SIZES = {Kind.shaded: "448x256", Kind.clip: "1280x720"}
+PUBLISHED = (Kind.unjointed, Kind.occluded, Kind.jointed)
+KIND_HELP = (
+    "shaded: a new scene in each picture. clip: one looping video. perspective, moving: "
+    "silhouettes of 3D tools. unjointed, occluded, jointed: the published flat silhouettes."
+)
+SIZE_HELP = "WIDTHxHEIGHT. By default 448x256 shaded, 1280x720 for a clip, and otherwise 256x256."
+PANEL = "With --kind perspective or moving"
+
+
+def synth(
+    folder: Annotated[Path, typer.Argument(help="Where to write. Nothing is overwritten.")],
+    kind: Annotated[Kind, typer.Option(help=KIND_HELP, metavar="NAME")] = Kind.shaded,
+    count: Annotated[int, typer.Option(min=1, max=999_999, help="Pictures or frames.")] = 200,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same data.")] = 0,
+    size: Annotated[str | None, typer.Option(help=SIZE_HELP)] = None,
+    tools: Annotated[int, typer.Option(min=1, max=4, help="How many.", rich_help_panel=PANEL)] = 1,
+    wrists: Annotated[
+        float, typer.Option(min=0, max=1, help="The share with a wrist.", rich_help_panel=PANEL)
+    ] = 0.0,
+    crossing: Annotated[
+        bool, typer.Option("--crossing", help="Make the tools cross.", rich_help_panel=PANEL)
+    ] = False,
+    roughness: Annotated[
+        float, typer.Option(min=0, max=20, help="Of outlines, in pixels.", rich_help_panel=PANEL)
+    ] = 0.0,
+    occluders: Annotated[
+        int, typer.Option(min=0, max=20, help="Lumps over the tools.", rich_help_panel=PANEL)
+    ] = 0,
+) -> None:
+    """Render tools with their true masks, tips and vanishing points."""
+    from rtseg.synth import datasets
+    from rtseg.synth.camera import Camera
+    from rtseg.synth.silhouettes import SceneOptions
+
+    camera = Camera(*_parse_size(size or DEFAULT_SIZES.get(kind, "256x256"), kind))
+    options = SceneOptions(tools, wrists, crossing, roughness, occluders, camera)
+    if kind not in (Kind.perspective, Kind.moving) and options != SceneOptions(camera=camera):
+        raise InputError(
+            "--tools, --wrists, --crossing, --roughness and --occluders need "
+            "--kind perspective or --kind moving."
+        )
+    _prepare(folder)
+    match kind:
+        case Kind.shaded:
+            frames = datasets.shaded_frames(camera, seed)
+        case Kind.clip:
+            frames = datasets.clip_frames(camera, seed, count)
+        case Kind.perspective:
+            frames = datasets.perspective_frames(options, seed)
+        case Kind.moving:
+            frames = datasets.moving_frames(options, seed)
+        case _:
+            frames = datasets.published_frames(kind.value, seed)
+    try:
+        with progress_bar() as progress:
+            wanted = progress.track(itertools.islice(frames, count), count, description="Rendering")
+            if kind is Kind.clip:
+                datasets.write_clip(folder, wanted, camera)
+            else:
+                datasets.write_pictures(folder, wanted)
+    except OSError as error:
+        raise RunError(f"Cannot write to {folder}: {error.strerror or error}.") from error
+    say(f"Wrote {count} frames and their truth to {folder}")
+
+
+def _parse_size(text: str, kind: Kind) -> tuple[int, int]:
+    least, most = SIDE_LIMITS_PX
+    try:
+        width, height = map(int, text.lower().replace("×", "x").split("x"))
+    except ValueError:
+        raise InputError(f"Cannot read the size {text!r}: give one such as 640x360.") from None
+    if kind in PUBLISHED and (width, height) != (256, 256):
+        raise InputError("The published sets are 256x256: leave out --size.")
+    if not least <= min(width, height) <= max(width, height) <= min(most, 3 * min(width, height)):
+        raise InputError(
+            f"Cannot render {text}: keep both sides from {least} to {most} pixels, "
+            "and neither over three times the other."
+        )
+    if kind is Kind.clip and (width % 2 or height % 2):
+        raise InputError(f"Cannot encode a {text} clip: make both sides even.")
+    return width, height
+
+
+def _prepare(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+    for name in OUTPUTS:
+        if (folder / name).exists():
+            raise InputError(f"{folder / name} exists: remove it, or name another folder.")
+
+
+def main() -> None:
+    run_command(synth)
