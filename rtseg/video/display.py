@@ -11,7 +11,7 @@ from av.video.reformatter import VideoReformatter
 from rtseg.arrays import Floats, Picture
 from rtseg.video import colour
 from rtseg.video.frame import check_size
-from rtseg.video.planes import Planes
+from rtseg.video.planes import Planes, as_array
 from rtseg.video.source import SourceOptions, Stereo
 
 _PLANAR = {"gbrp", "gray"} | {
@@ -48,7 +48,7 @@ class Display:
             is_tall = layout.chroma_height(decoded.height) == decoded.height
             planar = "gbrp" if is_rgb else "gray" if is_grey else f"yuv{422 if is_tall else 420}p"
             decoded = self._reformatter.reformat(decoded, format=planar, threads=1)
-        channels = tuple(_as_array(plane) for plane in decoded.planes)
+        channels = tuple(as_array(plane) for plane in decoded.planes)
         if is_rgb:
             return channels, colour.GBR_TO_RGB
         is_full = decoded.color_range == colour.FULL_RANGE or layout.name.startswith("yuvj")
@@ -77,11 +77,6 @@ def left_eye_of_rgb(rgb: Picture, stereo: Stereo | None) -> Picture | Planes:
         return rgb
     red, green, blue = cv2.split(rgb)
     return left_eye(Planes((green, blue, red), colour.GBR_TO_RGB, *red.shape[::-1]), stereo)
-
-
-def _as_array(plane: av.video.plane.VideoPlane) -> Picture:
-    rows = np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, -1)[:, : plane.width]
-    return rows if plane.line_size > 0 else rows[::-1].copy()
 
 
 def _top_field(planes: Planes) -> Planes:

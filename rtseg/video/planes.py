@@ -1,12 +1,17 @@
 """A picture as the decoder left it."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import cv2
+import numpy as np
 
 from rtseg.arrays import Floats, Picture
 from rtseg.video.resampling import resample
 from rtseg.views.field import Box
+
+if TYPE_CHECKING:
+    from av.video.plane import VideoPlane
 
 
 @dataclass(frozen=True)
@@ -34,3 +39,9 @@ class Planes:
         top, bottom = (y * rows / self.height for y in (box.top, box.bottom))
         has_detail = channel.size == self.channels[0].size
         return resample(channel, (left, top, right, bottom), width, height, supersample=has_detail)
+
+
+def as_array(plane: "VideoPlane") -> Picture:
+    """An 8-bit plane, sharing its memory unless it is stored bottom row first."""
+    rows = np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, -1)[:, : plane.width]
+    return rows if plane.line_size > 0 else rows[::-1].copy()

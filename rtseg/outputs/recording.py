@@ -1,0 +1,62 @@
+"""The annotated or the clean picture as a video, at the source's size and timing."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from rtseg.arrays import Picture
+from rtseg.overlay import draw_overlay
+from rtseg.result import Result
+from rtseg.video.source import DEFAULT_RATE, Source
+from rtseg.video.timing import Timeline
+from rtseg.video.writer import VideoWriter
+from rtseg.views.field import Box, Field
+
+
+class Recorder:
+    """Keeps the first frame's size, and fits any other size inside it."""
+
+    def __init__(self, path: Path, source: Source, *, annotated: bool, blank_border: bool) -> None:
+        self._path = path
+        self._annotated = annotated
+        self._blank_border = blank_border
+        self._rate = (source.rate or DEFAULT_RATE) / source.options.every
+        self._timeline = Timeline(1 / self._rate)
+        self._writer: VideoWriter | None = None
+        self._size = (0, 0)
+
+    def write(self, result: Result) -> None:
+        if self._writer is None:
+            self._size = result.source.width, result.source.height
+            self._writer = VideoWriter(self._path, *self._size, self._rate)
+        self._writer.write(self._picture(result), self._timeline.next(result.time_s))
+
+    def close(self) -> None:
+        if self._writer is not None:
+            self._writer.close()
+
+    def _picture(self, result: Result) -> Picture:
+        frame, (width, height) = result.source, self._size
+        scale = min(width / frame.width, height / frame.height)
+        fitted = max(1, round(frame.width * scale)), max(1, round(frame.height * scale))
+        picture = frame.scaled(Box(0, 0, frame.width, frame.height), *fitted)
+        if self._blank_border:
+            # With no signal there is no field of view, but a frozen picture keeps its text.
+            keep = _stencil(result.field, frame.width, frame.height, fitted)
+            picture &= keep if frame.has_signal else 0
+        if self._annotated:
+            draw_overlay(picture, result)
+        if fitted == self._size:
+            return picture
+        across, down = width - fitted[0], height - fitted[1]
+        margins = down // 2, down - down // 2, across // 2, across - across // 2
+        return cv2.copyMakeBorder(picture, *margins, cv2.BORDER_CONSTANT)
+
+
+@lru_cache(maxsize=1)
+def _stencil(field: Field, width: int, height: int, fitted: tuple[int, int]) -> Picture:
+    """255 in each channel inside the field of view, and 0 outside."""
+    visible = field.visible(width, height).view(np.uint8) * np.uint8(255)
+    return cv2.merge([cv2.resize(visible, fitted, interpolation=cv2.INTER_NEAREST)] * 3)
