@@ -39,7 +39,7 @@ class CpuEngine(CompiledEngine):
         from rtseg_engines.runtimes.onnx_rewrites import streamline
 
         module = network.build().eval()
-        with quietly("torch.onnx"):
+        with quietly():
             program = torch.onnx.export(module, blank_inputs(network), dynamo=True, verbose=False)
         assert program is not None
         compiled: bytes = streamline(program.model_proto).SerializeToString()

@@ -1,4 +1,4 @@
-"""What the exporters of `cpu` and `tensorrt` share."""
+"""What tracing a network takes, for any runtime."""
 
 import logging
 import warnings
@@ -15,14 +15,13 @@ def blank_inputs(network: Network, device: torch.device | None = None) -> tuple[
 
 
 @contextmanager
-def quietly(logger: str) -> Iterator[None]:
+def quietly() -> Iterator[None]:
     """Exporters warn at length about their own insides. Verification judges their work."""
-    log = logging.getLogger(logger)
-    level = log.level
-    log.setLevel(logging.CRITICAL)
+    level = logging.root.manager.disable
+    logging.disable(logging.WARNING)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             yield
     finally:
-        log.setLevel(level)
+        logging.disable(level)

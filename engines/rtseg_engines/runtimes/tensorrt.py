@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from rtseg_engines.network import Network
 from rtseg_engines.runtimes.exporting import blank_inputs, quietly
@@ -53,12 +53,13 @@ class TensorRtEngine(GpuEngine):
     @staticmethod
     def compile(network: Network) -> bytes:
         """Raises if any operator does not convert: no part is left to torch."""
-        inputs = blank_inputs(network)
-        with quietly("torch_tensorrt"), tempfile.TemporaryDirectory() as scratch:
+        module, inputs = HalfPrecision(network.build()), blank_inputs(network)
+        _replace_hard_swish(module)
+        with quietly(), tempfile.TemporaryDirectory() as scratch:
             from torch_tensorrt.dynamo import convert_exported_program_to_serialized_trt_engine
 
             plan: bytes = convert_exported_program_to_serialized_trt_engine(
-                torch.export.export(HalfPrecision(network.build()), inputs),
+                torch.export.export(module, inputs),
                 arg_inputs=inputs,
                 require_full_compilation=True,
                 min_block_size=1,
@@ -71,6 +72,19 @@ class TensorRtEngine(GpuEngine):
     @classmethod
     def open(cls, network: Network, compiled: bytes, threads: int) -> "TensorRtEngine":
         return cls(network, compiled, current_gpu())
+
+
+class _HardSwish(nn.Module):
+    """Two layers in float16. torch's own converts to five in float32, between two casts."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        return features * nn.functional.hardsigmoid(features)
+
+
+def _replace_hard_swish(module: nn.Module) -> None:
+    for name, part in list(module.named_modules()):
+        if isinstance(part, nn.Hardswish):
+            module.set_submodule(name, _HardSwish())
 
 
 @cache
