@@ -63,7 +63,9 @@ def full_mask(probability: Floats | None, field: Field, width: int, height: int)
     mask = np.zeros((height, width), bool)
     if probability is not None:
         left, top, right, bottom = field.box
-        enlarged = cv2.resize(cv2.convertScaleAbs(probability, alpha=255), (right - left, bottom - top))
+        enlarged = cv2.resize(
+            cv2.convertScaleAbs(probability, alpha=255), (right - left, bottom - top)
+        )
         np.greater(enlarged, 127, out=mask[top:bottom, left:right])
         if field.circle is not None:
             mask &= visible_in_frame(field, width, height)

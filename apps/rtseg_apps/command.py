@@ -1,24 +1,67 @@
 """What every command shares: `--version`, one-line errors, exit statuses and progress bars."""
 
 import sys
-from collections.abc import Callable
-from importlib.metadata import version
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, TypeVar
 
 import typer
 
 from rtseg.errors import InputError, RunError
+from rtseg_engines.errors import EngineError
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+T = TypeVar("T")
 
 
 def run_command(command: Callable[..., None] | typer.Typer) -> None:
     if "--version" in sys.argv[1:]:
+        from importlib.metadata import version
+
         print(f"rtseg {version('rtseg')}")
         return
-    app = command
-    if not isinstance(app, typer.Typer):
-        app = typer.Typer(add_completion=False)
+    if isinstance(command, typer.Typer):
+        app = command
+    else:
+        app = typer.Typer(add_completion=False, rich_markup_mode=None)
         app.command()(command)
     try:
         sys.exit(app(standalone_mode=False))
-    except (InputError, RunError) as error:
-        print(error, file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+    except typer.TyperException as error:
+        _fail(f"{error.format_message()} See --help.", 2)
+    except (InputError, EngineError) as error:
+        _fail(str(error), 2)
+    except (RunError, OSError) as error:
+        _fail(str(error), 1)
+
+
+def _fail(message: str, status: int) -> None:
+    say(" ".join(message.splitlines()))
+    sys.exit(status)
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def progress_bar() -> "Progress":
+    from rich import progress
+    from rich.console import Console
+
+    return progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(elapsed_when_finished=True),
+        console=Console(stderr=True, soft_wrap=True),
+        refresh_per_second=4,
+    )
+
+
+def track(items: Iterable[T], what: str, total: int, done: int = 0) -> Iterator[T]:
+    with progress_bar() as bar:
+        task = bar.add_task(what, total=total, completed=done)
+        for item in items:
+            yield item
+            bar.advance(task)

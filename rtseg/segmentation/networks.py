@@ -1,4 +1,8 @@
-"""The segmentation networks. Importing this module imports torch."""
+"""The torch modules of a model.
+
+A segmentation network maps (2n, 3, size, size) pictures in 0..1, n rectangular views and then
+n polar views, to logits, (2n, 1, size, size).
+"""
 
 import timm
 import torch
@@ -50,7 +54,6 @@ class MobileUNet(nn.Module):
         self.register_buffer("std", torch.tensor(IMAGENET_STD).view(1, 3, 1, 1), persistent=False)
 
     def forward(self, pictures: Tensor) -> Tensor:
-        """(batch, 3, size, size) in 0..1 to logits, (batch, 1, size, size)."""
         features = (pictures - self.mean) / self.std
         skips = []
         for stage in self.encoder:
@@ -60,3 +63,67 @@ class MobileUNet(nn.Module):
         for block in self.decoder:
             features = block(torch.cat([_doubled(features), skips.pop()], dim=1))
         return functional.interpolate(self.head(features), scale_factor=2.0, mode="bilinear")
+
+
+def _double_conv(inputs: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, 3, padding=1),
+        nn.ReLU(inplace=True),
+        nn.Conv2d(outputs, outputs, 3, padding=1),
+        nn.ReLU(inplace=True),
+    )
+
+
+class PaperUNet(nn.Module):
+    """The classic U-Net, as published: 64 to 1024 channels and no batch norm."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        widths = [64, 128, 256, 512]
+        self.down = nn.ModuleList(map(_double_conv, [3, *widths], widths))
+        self.bottom = nn.Sequential(_double_conv(512, 1024), nn.Dropout(0.5))
+        self.dropout = nn.Dropout(0.5)
+        self.up = nn.ModuleList(nn.ConvTranspose2d(2 * w, w, 2, stride=2) for w in widths[::-1])
+        self.merge = nn.ModuleList(_double_conv(2 * w, w) for w in widths[::-1])
+        self.head = nn.Conv2d(64, 1, 1)
+        for layer in self.modules():
+            if isinstance(layer, nn.Conv2d):
+                nn.init.kaiming_normal_(layer.weight)
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        features, skips = pictures, []
+        for block in self.down:
+            features = block(features)
+            skips.append(self.dropout(features) if block is self.down[-1] else features)
+            features = functional.max_pool2d(skips[-1], 2)
+        features = self.bottom(features)
+        for up, merge in zip(self.up, self.merge, strict=True):
+            features = merge(torch.cat([up(features), skips.pop()], dim=1))
+        logits: Tensor = self.head(features)
+        return logits
+
+
+class PaperPair(nn.Module):
+    """A U-Net for each view."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rect, self.polar = PaperUNet(), PaperUNet()
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        half = pictures.shape[0] // 2
+        return torch.cat([self.rect(pictures[:half]), self.polar(pictures[half:])])
+
+
+def segmentation_network(architecture: str, pretrained: bool = False) -> nn.Module:
+    """Only `pretrained` downloads anything: the encoder's ImageNet weights."""
+    return PaperPair() if architecture == "paper_pair" else MobileUNet(pretrained)
+
+
+def selector_cnn(size: int) -> nn.Sequential:
+    """The published CNN selector: (n, 3, size, size) masks to the logit that rect is better."""
+    layers: list[nn.Module] = []
+    for inputs, outputs in [(3, 32), (32, 32), (32, 64)]:
+        layers += [nn.Conv2d(inputs, outputs, 3, padding=1), nn.ReLU(), nn.MaxPool2d(2)]
+    dense = [nn.Linear(64 * (size // 8) ** 2, 64), nn.ReLU(), nn.Linear(64, 1)]
+    return nn.Sequential(*layers, nn.Flatten(), *dense)

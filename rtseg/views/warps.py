@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 import cv2
 import numpy as np
@@ -53,7 +53,10 @@ class Warps:
 
 
 def _sample(picture: Floats, positions: Floats) -> Floats:
-    return cv2.remap(picture, positions, np.empty(0), cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    no_second_map: Any = None
+    return cv2.remap(
+        picture, positions, no_second_map, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
+    )
 
 
 @lru_cache(maxsize=2)

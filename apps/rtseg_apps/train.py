@@ -1,0 +1,77 @@
+"""rtseg-train"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from rtseg.errors import InputError
+from rtseg_apps.command import run_command, say, track
+
+ToolValues = Annotated[
+    str | None,
+    Option(help="The mask values or colours that mean tool, such as 1,2 or '#00ff00'."),
+]
+
+
+def train(
+    out: Annotated[Path, Option(help="The model folder to write.")],
+    data: Annotated[list[Path] | None, Argument(help="Folders of pictures and masks.")] = None,
+    preset: Annotated[
+        Literal["finetune", "fresh", "paper"],
+        Option(
+            help="finetune: start from a model. fresh: from ImageNet weights, which it downloads. "
+            "paper: the two published U-Nets."
+        ),
+    ] = "finetune",
+    model: Annotated[
+        Path | None, Option(help="The model to fine-tune; by default the shipped one.")
+    ] = None,
+    tool_values: ToolValues = None,
+    steps: Annotated[int | None, Option(min=0, help="By default the preset's.")] = None,
+    learning_rate: Annotated[float | None, Option(min=0, help="By default the preset's.")] = None,
+    size: Annotated[int | None, Option(help="The side of each view, a multiple of 32.")] = None,
+    hold_out: Annotated[
+        float, Option(min=0, max=0.5, help="The share of frames kept back for the selectors.")
+    ] = 0.15,
+    hold_video: Annotated[
+        list[str] | None, Option(help="Keep back this video instead; a pattern, and repeatable.")
+    ] = None,
+    seed: Annotated[int, Option(min=0)] = 0,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace a model in --out.")] = False,
+) -> None:
+    """Fit a model to labelled frames. After a kill, the same command resumes."""
+    from rtseg.segmentation.model import SIZES, Model
+    from rtseg.training import trainer
+    from rtseg.training.recipe import PRESETS
+
+    if not data:
+        raise InputError("No data: name a folder of pictures and masks.")
+    if model and preset != "finetune":
+        raise InputError(f"--preset {preset} starts afresh: drop it, or drop --model.")
+    if size is not None and size not in SIZES:
+        raise InputError(f"--size {size} will not do: give a multiple of 32, up to {SIZES[-1]}.")
+    recipe, start = PRESETS[preset], None
+    if preset == "finetune":
+        start = Model.load(model)
+        recipe = PRESETS["paper"] if start.card.architecture == "paper_pair" else recipe
+        recipe = replace(recipe, size=start.size, layout=start.layout)
+    recipe = replace(
+        recipe,
+        steps=recipe.steps if steps is None else steps,
+        learning_rate=learning_rate or recipe.learning_rate,
+        size=size or recipe.size,
+        hold_out=hold_out,
+        held_videos=tuple(hold_video or ()),
+        seed=seed,
+    )
+    job = trainer.Job(data, out, recipe, start, tool_values, overwrite)
+    scores = trainer.train(job, track, say).card.scores
+    for pathway, dice in scores.get("held_out_dice", {}).items():
+        say(f"Held-out Dice, {pathway}: {dice:.3f}")
+    say(f"Wrote {out}. Use it with --model.")
+
+
+def main() -> None:
+    run_command(train)

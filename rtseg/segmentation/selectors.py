@@ -1,0 +1,82 @@
+"""Selectors score the pathways on a frame; the best score is picked."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Literal, get_args
+
+import numpy as np
+
+import rtseg_engines
+from rtseg.arrays import Floats
+from rtseg.errors import InputError
+from rtseg.segmentation.features import dispute_features, mask_stack, published_features
+from rtseg.segmentation.model import Model, Tensors
+from rtseg.segmentation.prediction import Pathway, Prediction
+
+SelectorName = Literal["auto", "features", "cnn", "rect", "polar", "blend"]
+PATHWAYS: tuple[Pathway, ...] = get_args(Pathway)
+
+# Gives the Dice expected of each of PATHWAYS, up to a constant; -inf for one never picked.
+Selector = Callable[[Prediction], Floats]
+
+CNN_DICE_SCALE = 0.05  # the CNN gives a probability; this is about what a sure pick is worth
+
+
+def load_selector(name: str, model: Model) -> Selector:
+    if name in PATHWAYS:
+        scores = np.where(np.array(PATHWAYS) == name, 0.0, -np.inf)
+        return lambda _: scores
+    if name == "auto":
+        return partial(_auto, model.selector(name))
+    if name == "features":
+        return partial(_features, model.selector(name))
+    if name == "cnn":
+        # So small a network is done on the CPU before a GPU would have its input.
+        return partial(_cnn, rtseg_engines.load(model.selector_network, "cpu"))
+    raise InputError(f"No selector is named {name!r}: use {', '.join(get_args(SelectorName))}.")
+
+
+def perceptron(weights: Tensors, features: Floats) -> Floats:
+    scaled = (features - weights["mean"]) / weights["std"]
+    hidden = np.tanh(weights["hidden"] @ scaled + weights["hidden_bias"])
+    return np.asarray(weights["output"] @ hidden + weights["output_bias"])
+
+
+def _auto(weights: Tensors, prediction: Prediction) -> Floats:
+    return np.append(perceptron(weights, dispute_features(prediction)), 0.0)
+
+
+def _features(weights: Tensors, prediction: Prediction) -> Floats:
+    return np.append(perceptron(weights, published_features(prediction)), [0.0, -np.inf])
+
+
+def _cnn(engine: rtseg_engines.Engine, prediction: Prediction) -> Floats:
+    rect_wins = engine(mask_stack(prediction)[None]).item()
+    return np.array([(2 * rect_wins - 1) * CNN_DICE_SCALE, 0.0, -np.inf])
+
+
+def margin(scores: Floats) -> float:
+    """The Dice that rect is expected to gain over polar; 0 under a fixed selector."""
+    return float(scores[0] - scores[1]) if np.isfinite(scores[:2]).all() else 0.0
+
+
+class SteadyPick:
+    """Stays with a pathway until it has cost enough to be worth leaving, so near ties don't flap."""
+
+    SWITCH_COST = 0.03  # in Dice, summed over frames
+    TIE = 0.003
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self._held: int | None = None
+        self._cost = 0.0
+
+    def __call__(self, scores: Floats) -> Pathway:
+        best = int(scores.argmax())
+        if self._held is not None:
+            self._cost = max(0.0, self._cost + scores[best] - scores[self._held] - self.TIE)
+        if self._held is None or self._cost > self.SWITCH_COST:
+            self._held, self._cost = best, 0.0
+        return PATHWAYS[self._held]

@@ -1,0 +1,105 @@
+"""Training batches. A picture is augmented first and unrolled second, as a camera would see it."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import cv2
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+
+from rtseg.arrays import Floats, Picture
+from rtseg.training.examples import Example, draw_chances
+from rtseg.training.recipe import Recipe
+from rtseg.training.spoil import add_noise, spoil
+from rtseg.views.field import Box, Circle, Field
+from rtseg.views.warps import Warps, warps_for
+
+# Scenes are shown through each of these, whatever field they came with.
+_FRAME = Box(0, 0, 1600, 900)
+_FIELDS = [Field(_FRAME)] * 7 + [
+    Field.clipped(_FRAME, Circle(x, 450, radius))
+    for x, radius in [(800, 450), (800, 520), (800, 600), (800, 720), (800, 840), (450, 700)]
+]
+
+
+class Batches(torch.utils.data.Dataset[tuple[Tensor, Tensor, Tensor]]):
+    """Batch `step` depends on the seed and the step alone, so a resumed run sees the same data."""
+
+    def __init__(self, examples: Sequence[Example], recipe: Recipe) -> None:
+        self._examples, self._recipe = examples, recipe
+        self._cumulative = np.cumsum(draw_chances(examples))
+
+    def __getitem__(self, step: int) -> tuple[Tensor, Tensor, Tensor]:
+        """Pictures (2n, 3, size, size), then masks and pixel weights (2n, 1, size, size), uint8
+        but for the weights. The first n are rectangular views and the rest polar."""
+        recipe = self._recipe
+        rng = np.random.default_rng([recipe.seed, step])
+        views, weights = [], []
+        for polar in [False] * recipe.batch + [True] * recipe.batch:
+            warps = warps_for(_FIELDS[rng.integers(len(_FIELDS))], recipe.size, recipe.layout)
+            layers = self._scene(warps, rng)
+            views.append(warps.unroll(layers) if polar else layers)
+            weights.append(_pixel_weights(warps, polar and not recipe.published))
+        batch = torch.from_numpy(np.stack(views)).permute(0, 3, 1, 2)
+        return batch[:, :3], batch[:, 3:], torch.from_numpy(np.stack(weights))[:, None]
+
+    def _scene(self, warps: Warps, rng: Generator) -> Picture:
+        layers = self._draw(rng)
+        if not self._recipe.published:
+            if rng.random() < 0.35:
+                layers = _paste(self._draw(rng), layers)
+            if rng.random() < 0.1:
+                layers = _paste_decoy(self._draw(rng), self._draw(rng), layers)
+        picture = cv2.cvtColor(layers, cv2.COLOR_RGBA2RGB)
+        picture = add_noise(picture, rng) if self._recipe.published else spoil(picture, rng)
+        layers = cv2.merge([picture, layers[..., 3].copy()])
+        border = np.array([rng.choice([0, 0, rng.integers(40)])] * 3 + [0], np.uint8)
+        layers.view(np.uint32)[~warps.visible] = border.view(np.uint32)
+        return layers
+
+    def _draw(self, rng: Generator) -> Picture:
+        index = np.searchsorted(self._cumulative[:-1], rng.random())
+        return reframe(self._examples[index].layers, self._recipe.size, rng)
+
+
+@cache
+def _pixel_weights(warps: Warps, by_area: bool) -> Floats:
+    """Masks are judged in the picture, where a polar pixel at the rim covers the most."""
+    if not by_area:
+        return np.ones(warps.visible.shape, np.float32)
+    return warps.polar_area() + 0.1
+
+
+def reframe(layers: Picture, size: int, rng: Generator) -> Picture:
+    """Turn, flip, zoom, stretch, shear and shift; what comes into view is mirrored in."""
+    angle = rng.choice(4, p=[0.5, 0.12, 0.26, 0.12]) * np.pi / 2
+    if rng.random() < 0.6:
+        angle += rng.uniform(-0.6, 0.6)
+    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    span = np.exp(rng.uniform(-0.45, 0.1) + rng.uniform(-0.15, 0.15, 2))
+    stretch = np.array([[span[0] * rng.choice([-1, 1]), rng.uniform(-0.1, 0.1)], [0, span[1]]])
+    side = len(layers)
+    linear = turn @ stretch * side / size
+    centre = (side - 1) / 2 + rng.uniform(-1, 1, 2) * side * (max(1 - span.mean(), 0) / 2 + 0.04)
+    to_source = np.column_stack([linear, centre - linear @ np.full(2, (size - 1) / 2)])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(layers, to_source, (size, size), None, flags, cv2.BORDER_REFLECT)
+
+
+def _paste(donor: Picture, layers: Picture) -> Picture:
+    """The donor's tools over another scene, so that no organ goes with a tool."""
+    return _through(donor[..., 3], donor, layers)
+
+
+def _paste_decoy(shape: Picture, tissue: Picture, layers: Picture) -> Picture:
+    """Tissue in the shape of a tool, so that a pasted edge is no sign of one."""
+    return _through(shape[..., 3], tissue, layers)
+
+
+def _through(stencil: Picture, top: Picture, bottom: Picture) -> Picture:
+    opacity = cv2.blur(stencil, (3, 3)).astype(np.float32) / 255
+    pasted = cv2.blendLinear(top, bottom, opacity, 1 - opacity)
+    pasted[..., 3] = np.where(stencil > 127, top[..., 3], bottom[..., 3])
+    return pasted

@@ -1,0 +1,82 @@
+"""Labelled frames cut to their field of view, held in memory, and split by video."""
+
+import fnmatch
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from rtseg.arrays import Floats, Picture
+from rtseg.errors import InputError
+from rtseg.labelled.folders import Pair
+from rtseg.labelled.frames import LabelledFrame
+from rtseg.training.recipe import Recipe
+from rtseg.video.frame import Frame
+from rtseg.views.field import Field
+from rtseg.views.field_finder import find_field
+
+OVERSIZE = 1.25  # kept a little larger than the network's input, for zooming in
+
+
+@dataclass(frozen=True)
+class Example:
+    pair: Pair
+    field: Field
+    layers: Picture  # uint8 (side, side, 4): the rectangular view, then its soft mask
+    tool_share: float
+
+    @classmethod
+    def of(cls, labelled: LabelledFrame, size: int) -> "Example":
+        frame, side = Frame.from_rgb(labelled.picture), round(size * OVERSIZE)
+        field = find_field(frame)
+        left, top, right, bottom = field.box
+        mask = labelled.mask[top:bottom, left:right] * np.uint8(255)
+        soft_mask = cv2.resize(mask, (side, side), interpolation=cv2.INTER_AREA)
+        layers = np.dstack([frame.scaled(field.box, side, side), soft_mask])
+        return cls(labelled.pair, field, layers, float(soft_mask.mean()) / 255)
+
+
+def split(examples: Sequence[Example], recipe: Recipe) -> tuple[list[Example], list[Example]]:
+    """Training and held-out examples. Neighbouring frames are near copies, so whole videos are
+    held out, or the end of each where there are too few."""
+    counts = Counter(example.pair.video for example in examples)
+    held_videos = _named(counts, recipe.held_videos) or _drawn(counts, recipe)
+    training: list[Example] = []
+    held_out: list[Example] = []
+    left = counts.copy()
+    for example in examples:
+        video = example.pair.video
+        left[video] -= 1
+        near_end = left[video] < int(recipe.hold_out * counts[video])
+        is_held = video in held_videos if held_videos else near_end
+        (held_out if is_held else training).append(example)
+    if not training:
+        raise InputError("Every frame is held out: leave some to train on.")
+    return training, held_out
+
+
+def _named(counts: Counter[str], patterns: Sequence[str]) -> set[str]:
+    for pattern in patterns:
+        if not fnmatch.filter(counts, pattern):
+            raise InputError(f"No video is named {pattern!r}: one is named {min(counts)!r}.")
+    return {video for pattern in patterns for video in fnmatch.filter(counts, pattern)}
+
+
+def _drawn(counts: Counter[str], recipe: Recipe) -> set[str]:
+    wanted = recipe.hold_out * counts.total()
+    videos, frames = set(), 0
+    for video in np.random.default_rng(recipe.seed).permutation(sorted(counts)).tolist():
+        fits = frames + counts[video] <= min(2.5 * wanted, counts.total() / 2)
+        if frames < wanted and fits:
+            videos.add(video)
+            frames += counts[video]
+    return videos if frames >= wanted / 2 else set()
+
+
+def draw_chances(examples: Sequence[Example]) -> Floats:
+    """Long videos repeat themselves, so each of their frames is drawn less often."""
+    counts = Counter(example.pair.video for example in examples)
+    weights = np.array([counts[example.pair.video] ** -0.3 for example in examples])
+    return np.asarray(weights / weights.sum())

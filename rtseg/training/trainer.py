@@ -1,0 +1,113 @@
+"""From folders of labelled frames to a model folder."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+import numpy as np
+import torch
+
+from rtseg.errors import InputError
+from rtseg.labelled.folders import find_pairs, refuse
+from rtseg.labelled.frames import read_frames
+from rtseg.segmentation.model import CARD, Card, Model, stored
+from rtseg.segmentation.networks import segmentation_network
+from rtseg.segmentation.selectors import PATHWAYS
+from rtseg.training.batches import Batches
+from rtseg.training.descent import Descent
+from rtseg.training.examples import Example, split
+from rtseg.training.recipe import Recipe
+from rtseg.training.selector_fit import FOLDS, fit_selectors
+from rtseg.training.trials import Trial, run_trials, variants_of
+
+T = TypeVar("T")
+
+# With fewer held-out frames than this, new selectors would be worse than inherited ones.
+FRAMES_TO_REFIT = 20
+MOSTLY_TOOL = 0.75
+
+
+class Track(Protocol):
+    def __call__(self, items: Iterable[T], what: str, total: int, done: int = 0) -> Iterable[T]: ...
+
+
+@dataclass(frozen=True)
+class Job:
+    data: Sequence[Path]
+    out: Path
+    recipe: Recipe
+    start: Model | None  # None starts afresh
+    tool_values: str | None = None
+    overwrite: bool = False
+
+
+def train(job: Job, track: Track, say: Callable[[str], None]) -> Model:
+    if (job.out / CARD).exists() and not job.overwrite:
+        raise InputError(f"{job.out} already holds a model: choose another folder, or --overwrite.")
+    recipe, pairs = job.recipe, find_pairs(job.data)
+    frames = track(read_frames(pairs, job.tool_values), "Reading", len(pairs))
+    examples = [Example.of(frame, recipe.size) for frame in frames]
+    if doubtful := [example.pair.mask for example in examples if example.tool_share > MOSTLY_TOOL]:
+        say(str(refuse("Seemingly inverted", doubtful, "Training on them as they are.")))
+    training, held_out = split(examples, recipe)
+    held_out = [example for example in held_out if example.tool_share > 0]
+    if job.start is None and len(held_out) < FOLDS:
+        raise InputError(
+            f"A new model needs {FOLDS} held-out frames with a tool to fit its selectors, and has "
+            f"{len(held_out)}: add frames, or raise --hold-out."
+        )
+    say(f"Training on {len(training)} frames; {len(examples) - len(training)} are held out.")
+
+    torch.manual_seed(recipe.seed)
+    network = job.start.module() if job.start else segmentation_network(recipe.architecture, True)
+    job.out.mkdir(parents=True, exist_ok=True)
+    checkpoint = job.out / f"checkpoint-{_fingerprint(job, training)}.safetensors"
+    descent = Descent(network, recipe, checkpoint)
+    if descent.step:
+        say(f"Resuming from step {descent.step}.")
+    for _ in track(descent.run(Batches(training, recipe)), "Training", recipe.steps, descent.step):
+        pass
+
+    total = len(held_out) * variants_of(held_out, recipe)
+    trials = list(track(run_trials(descent.averaged, held_out, recipe), "Testing", total))
+    trials = [trial for trial in trials if np.isfinite(trial.dice).all()]
+    if job.start is None or len(held_out) >= FRAMES_TO_REFIT:
+        say("Fitting the selectors.")
+        selectors = fit_selectors(trials, recipe.seed)
+    else:
+        say("Too few frames are held out to fit selectors: keeping the starting model's.")
+        selectors = job.start.selectors
+
+    model = Model(_card(job, training, trials), stored(descent.averaged), selectors)
+    model.save(job.out)
+    checkpoint.unlink(missing_ok=True)
+    return model
+
+
+def _fingerprint(job: Job, training: Sequence[Example]) -> str:
+    """Names a run, so that it resumes from its own checkpoint and no other."""
+    digest = hashlib.sha256(repr(job.recipe).encode())
+    start = job.start.weights.values() if job.start else []
+    for array in [*sorted(start, key=np.ndarray.tobytes), *(e.layers for e in training)]:
+        digest.update(array.tobytes())
+    return digest.hexdigest()[:12]
+
+
+def _card(job: Job, training: Sequence[Example], trials: Sequence[Trial]) -> Card:
+    """Terms and credits carry over. Folder names, which may name patients, stay out."""
+    recipe = job.recipe
+    card = Card(recipe.architecture, recipe.size, recipe.layout)
+    if job.start:
+        card = replace(job.start.card, size=recipe.size)
+    run = asdict(recipe) | {
+        "frames": len(training),
+        "videos": len({e.pair.video for e in training}),
+    }
+    del run["held_videos"]
+    scores = {}
+    if plain := [trial.dice for trial in trials if trial.plain]:
+        means = np.mean(plain, axis=0, dtype=float).round(4).tolist()
+        scores["held_out_dice"] = dict(zip(PATHWAYS, means, strict=True))
+    return replace(card, training=[*card.training, run], scores=scores)

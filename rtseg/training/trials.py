@@ -1,0 +1,66 @@
+"""Run a trained network on held-out frames, to score it and to teach the selectors."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import torch
+from torch import nn
+
+from rtseg.arrays import Floats
+from rtseg.labelled.scores import dice
+from rtseg.segmentation.features import dispute_features, mask_stack, published_features
+from rtseg.segmentation.pathways import predict
+from rtseg.segmentation.selectors import PATHWAYS
+from rtseg.training.batches import reframe
+from rtseg.training.examples import Example
+from rtseg.training.recipe import Recipe
+from rtseg.views.warps import warps_for
+
+MOST_VARIANTS = 10
+ENOUGH_TRIALS = 2400
+
+
+@dataclass(frozen=True)
+class Trial:
+    order: int  # of its frame among the held-out ones
+    plain: bool  # the frame as it is, not turned or zoomed
+    dice: Floats  # of each of PATHWAYS
+    published: Floats
+    dispute: Floats
+    masks: Floats
+
+
+def variants_of(examples: Sequence[Example], recipe: Recipe) -> int:
+    """The paper fits its selectors on plain frames; more trials make steadier ones."""
+    wanted = -(-ENOUGH_TRIALS // max(len(examples), 1))
+    return 1 if recipe.published else min(wanted, MOST_VARIANTS)
+
+
+def run_trials(network: nn.Module, examples: Sequence[Example], recipe: Recipe) -> Iterator[Trial]:
+    device = next(network.eval().parameters()).device
+
+    @torch.inference_mode()
+    def engine(batch: Floats) -> Floats:
+        pictures = torch.from_numpy(batch).to(device, memory_format=torch.channels_last)
+        return np.asarray(network(pictures).sigmoid().cpu())
+
+    size, rng = recipe.size, np.random.default_rng(recipe.seed)
+    for order, example in enumerate(examples):
+        warps = warps_for(example.field, size, recipe.layout)
+        layers = cv2.resize(example.layers, (size, size), interpolation=cv2.INTER_AREA)
+        for variant in range(variants_of(examples, recipe)):
+            if variant:
+                layers = reframe(example.layers, size, rng) * warps.visible[..., None]
+            prediction = predict(engine, layers[..., :3].copy(), warps)
+            truth = layers[..., 3] > 127
+            scores = [dice(prediction.probability(name) > 0.5, truth) for name in PATHWAYS]
+            yield Trial(
+                order,
+                plain=not variant,
+                dice=np.array(scores if truth.any() else [np.nan] * len(scores), np.float32),
+                published=published_features(prediction),
+                dispute=dispute_features(prediction),
+                masks=mask_stack(prediction),
+            )
