@@ -20,6 +20,7 @@ class Recorder:
 
     def __init__(self, path: Path, source: Source, *, annotated: bool, blank_border: bool) -> None:
         self._path = path
+        self._live = source.live
         self._annotated = annotated
         self._blank_border = blank_border
         self._rate = (source.rate or DEFAULT_RATE) / source.options.every
@@ -31,6 +32,8 @@ class Recorder:
         if self._writer is None:
             self._size = result.source.width, result.source.height
             self._writer = VideoWriter(self._path, *self._size, self._rate)
+        if not self._live and not result.source.continues:  # such as a seek in the viewer
+            self._timeline.cut()
         self._writer.write(self._picture(result), self._timeline.next(result.time_s))
 
     def close(self) -> None:

@@ -1,5 +1,6 @@
 """Decode the video in an open container, carrying on past damage."""
 
+import logging
 import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
@@ -16,6 +17,9 @@ from rtseg.video.frame import MAX_SIDE_PX, Frame, check_size
 from rtseg.video.source import DEFAULT_RATE, SourceOptions
 from rtseg.video.timing import Timeline
 
+log = logging.getLogger(__name__)
+
+_SHORTFALL_S = 0.2  # a file that ends this much before its stated length was cut short
 _TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg renders text files as video
 _RETRY_S = 0.002
 _ERRORS_IN_A_ROW = 100  # after which a container is taken to have ended
@@ -36,13 +40,15 @@ class Decoder:
         self.stream = _video_stream(container, name)
         self.rate = _rate(container, self.stream, options)
         self.timeline = Timeline(1 / self.rate)
-        self.reached_s = 0.0  # the end of the latest packet of any stream, on the file's clock
-        self.damaged_s: list[float] = []  # when damage was first and last seen
-        self.has_ended = False
+        self._reached_s = 0.0  # the end of the latest packet of any stream, on the file's clock
+        self._damaged_s: list[float] = []  # when damage was first and last seen
+        self._has_ended = False
         self._container = container
+        self._name = name
         self._live = live
         self._time_s = 0.0
         self._stamps_are_dts = container.format.name == "avi"  # which stores no display times
+        self._packets_are_borrowed = "v4l2" in container.format.name  # they go with the device
         self._display = Display(name, float(self.stream.sample_aspect_ratio or 1), options)
         codec = self.stream.codec_context
         codec.thread_count = codec_threads(codec.width * codec.height)
@@ -55,7 +61,19 @@ class Decoder:
             for packet in packets:
                 yield from self._decode(packet)
         yield from self._decode(None)
-        self.has_ended = True
+        self._has_ended = True
+
+    def report_damage(self, stated_length_s: float | None = None) -> None:
+        """Log one message that says where, if anything was wrong."""
+        faults = []
+        if damaged_s := sorted({round(time_s, 1) for time_s in self._damaged_s}):
+            faults.append("damaged near " + " to ".join(f"{time_s} s" for time_s in damaged_s))
+        if self._has_ended and self._reached_s < (stated_length_s or 0) - _SHORTFALL_S:
+            faults.append(f"cut short at {self._time_s:.1f} s of {stated_length_s:.1f} s")
+        if faults:
+            log.warning(
+                "%s is %s. Every frame that decodes was used.", self._name, " and ".join(faults)
+            )
 
     def _packets(self, silence_s: float) -> Generator["av.Packet[Any]", None, None]:
         errors, heard_s = 0, time.perf_counter()
@@ -65,9 +83,9 @@ class Decoder:
                     errors, heard_s = 0, time.perf_counter()
                     if packet.pts is not None and packet.time_base:
                         end_s = float((packet.pts + (packet.duration or 0)) * packet.time_base)
-                        self.reached_s = max(self.reached_s, end_s)
+                        self._reached_s = max(self._reached_s, end_s)
                     if packet.size and packet.stream_index == self.stream.index:
-                        yield packet
+                        yield _copied(packet) if self._packets_are_borrowed else packet
                 return
             except av.error.BlockingIOError:  # EAGAIN: no frame is ready yet
                 if time.perf_counter() - heard_s > silence_s:
@@ -103,7 +121,14 @@ class Decoder:
             )
 
     def _note_damage(self) -> None:
-        self.damaged_s = [*self.damaged_s[:1], self._time_s]
+        self._damaged_s = [*self._damaged_s[:1], self._time_s]
+
+
+def _copied(packet: "av.Packet[Any]") -> "av.Packet[Any]":
+    copy = av.Packet(packet.size)
+    copy.update(packet)
+    copy.pts, copy.dts = packet.pts, packet.dts
+    return copy
 
 
 def _video_stream(container: InputContainer, name: str) -> av.VideoStream:

@@ -17,7 +17,6 @@ from rtseg.video.source import DEFAULT_RATE, Source, SourceOptions
 
 log = logging.getLogger(__name__)
 
-_SHORTFALL_S = 0.2  # a file that ends this much before its stated length was cut short
 _COUNT_PACKETS_BELOW_BYTES = 128 << 20
 _SEEK_TOLERANCE_S = 1e-4
 
@@ -53,17 +52,16 @@ class VideoFile(Source):
     def _read(self) -> Iterator[Frame]:
         with self._lock:
             has_sought = self.options.start_s > 0 and self._seek()
-        index, continues, time_s = None if has_sought else 0, False, 0.0
+        index, continues = None if has_sought else 0, False
         try:
             for frame in chain(self._first, iter(self._next, None)):
                 index = self._index_at(frame.time_s) if index is None else index
-                time_s = frame.time_s
-                if time_s >= self.options.start_s - _SEEK_TOLERANCE_S:
+                if frame.time_s >= self.options.start_s - _SEEK_TOLERANCE_S:
                     frame.index, frame.continues, continues = index, continues, True
                     yield frame
                 index += 1
         finally:
-            self._report_damage(time_s)
+            self._decoder.report_damage(self._stated_s)
 
     def _next(self) -> Frame | None:
         with self._lock:
@@ -102,17 +100,6 @@ class VideoFile(Source):
                 return sum(0 <= (s - start) * tick_s < time_s - _SEEK_TOLERANCE_S for s in stamps)
             except av.FFmpegError:
                 return round(time_s / period_s)
-
-    def _report_damage(self, last_s: float) -> None:
-        decoder, faults = self._decoder, []
-        if damaged_s := sorted({round(time_s, 1) for time_s in decoder.damaged_s}):
-            faults.append("damaged near " + " to ".join(f"{time_s} s" for time_s in damaged_s))
-        if decoder.has_ended and decoder.reached_s < (self._stated_s or 0) - _SHORTFALL_S:
-            faults.append(f"cut short at {last_s:.1f} s of {self._stated_s:.1f} s")
-        if faults:
-            log.warning(
-                "%s is %s. Every frame that decodes was used.", self.name, " and ".join(faults)
-            )
 
 
 class Playlist(Source):

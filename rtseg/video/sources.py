@@ -1,19 +1,25 @@
 """Open whatever `--source` names."""
 
 import os
+import re
 import stat
 from pathlib import Path
 
 from rtseg.errors import InputError
+from rtseg.video.devices import Device, devices_present, find_device, linux_device, list_devices
 from rtseg.video.files import Playlist, VideoFile
 from rtseg.video.folders import is_picture, media_in
 from rtseg.video.iterables import Arrays, ArraySource
 from rtseg.video.pictures import Pictures
 from rtseg.video.source import Source, SourceOptions
+from rtseg.video.streams import CaptureDevice, NetworkStream, Pipe, without_secrets
 
 __all__ = ["Source", "SourceLike", "SourceOptions", "open_source"]
 
 SourceLike = str | int | os.PathLike[str] | Arrays
+
+_URL = re.compile(r"^\s*[A-Za-z][\w+.-]+://")
+_DEVICE_WAIT_S = 10.0
 
 
 def open_source(what: SourceLike, options: SourceOptions | None = None) -> Source:
@@ -21,7 +27,26 @@ def open_source(what: SourceLike, options: SourceOptions | None = None) -> Sourc
     options = options or SourceOptions()
     if not isinstance(what, str | int | os.PathLike):
         return ArraySource(what, options)
-    return _open_path(Path(str(what)), options)
+    text = os.fspath(what) if isinstance(what, os.PathLike) else str(what)
+    if text == "-":
+        if os.isatty(0):
+            raise InputError("Standard input is a terminal: pipe a video into it.")
+        return Pipe(None, options).open()
+    if _URL.search(text):
+        return NetworkStream(text, options).open()
+    if isinstance(what, int) or not os.path.lexists(text):
+        return CaptureDevice(_device_called(text), options).open(_DEVICE_WAIT_S)
+    return _open_path(Path(text), options)
+
+
+def _device_called(text: str) -> Device:
+    if device := find_device(text):
+        return device
+    if text.isdecimal() or text.startswith("/dev/"):
+        raise InputError(f"There is no device {text}: plug it in. {devices_present()}")
+    shown = without_secrets(text.replace(":/", "://", 1)) if ":/" in text and "@" in text else text
+    devices = f" {devices_present()}" if list_devices() else ""
+    raise InputError(f"No file, folder or device is called '{shown}': check the name.{devices}")
 
 
 def _open_path(path: Path, options: SourceOptions) -> Source:
@@ -34,6 +59,10 @@ def _open_path(path: Path, options: SourceOptions) -> Source:
         if is_picture(files[0]):
             return Pictures(str(path), files, options)
         return Playlist(path, files, options)
+    if stat.S_ISFIFO(status.st_mode):
+        return Pipe(path, options).open()
+    if stat.S_ISCHR(status.st_mode):
+        return CaptureDevice(linux_device(path), options).open(_DEVICE_WAIT_S)
     if status.st_size == 0:
         raise InputError(f"{path} is empty: give a video or a picture.")
     return Pictures(str(path), [path], options) if is_picture(path) else VideoFile(path, options)

@@ -1,0 +1,153 @@
+"""Capture devices, through FFmpeg's back end for each system."""
+
+import errno
+import re
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+
+from rtseg.errors import InputError
+from rtseg.video.decoder import open_container
+from rtseg.video.folders import natural_order
+from rtseg.video.modes import COMPRESSED, Mode, choose_mode, ranked
+from rtseg.video.source import SourceOptions
+from rtseg.video.v4l2 import v4l2_modes
+
+BACK_END = {"win32": "dshow", "darwin": "avfoundation"}.get(sys.platform, "v4l2")
+
+_DSHOW_MODE = re.compile(
+    r"(?:vcodec|pixel_format)=(?P<format>\w+)\s+min s=\S+ fps=\S+ "
+    r"max s=(?P<width>\d+)x(?P<height>\d+) fps=(?P<rate>[\d.]+)"
+)
+_AVFOUNDATION_MODE = re.compile(r"(?P<width>\d+)x(?P<height>\d+)@\[[\d.]+ (?P<rate>[\d.]+)\]fps")
+_STABLE_PATHS = Path("/dev/v4l/by-id")
+_BUSY = "It may be in use: close the program that has it"
+_FORBIDDEN = {
+    "v4l2": "Join the video group (sudo usermod -aG video $USER) and log in again",
+    "dshow": "Allow desktop apps to use the camera, in the privacy settings",
+    "avfoundation": "Allow your terminal to use the camera, in the privacy settings",
+}
+
+
+@dataclass(frozen=True)
+class Device:
+    index: int
+    name: str
+    address: str  # what FFmpeg knows it by
+
+    def __str__(self) -> str:
+        return f"{self.index}: {self.name}"
+
+    def modes(self) -> list[Mode]:
+        """Empty for a card that takes its mode from its input."""
+        if BACK_END == "v4l2":
+            return v4l2_modes(self.address)
+        # AVFoundation lists its modes only on being asked for one that it lacks.
+        asked = {"list_options": "true"} if BACK_END == "dshow" else {"video_size": "2x2"}
+        return parse_modes(self._log_of_opening(asked))
+
+    def settings(self, options: SourceOptions) -> dict[str, str]:
+        """FFmpeg's options for the best mode that fits `options`."""
+        size, rate, format_name = options.size, options.rate, options.format
+        if modes := self.modes():
+            mode = choose_mode(self.name, modes, options)
+            size, rate, format_name = mode[:2], mode.rate, mode.format or format_name
+        settings = {
+            "video_size": size and f"{size[0]}x{size[1]}",
+            "framerate": rate and f"{rate:.6f}",
+        }
+        if BACK_END == "v4l2":
+            settings["input_format"] = format_name
+        elif format_name not in COMPRESSED:  # PyAV cannot name a codec; size and rate imply it
+            settings["pixel_format"] = format_name
+        if BACK_END == "dshow":
+            settings["rtbufsize"] = "32M"  # the default is smaller than one raw 1080p frame
+        return {key: str(value) for key, value in settings.items() if value}
+
+    def open(self, settings: dict[str, str]) -> InputContainer:
+        target = {"dshow": "video={}", "avfoundation": "{}:none"}.get(BACK_END, "{}")
+        return open_container(
+            target.format(self.address), format=BACK_END, container_options=settings
+        )
+
+    def refusal(self, error: OSError | av.FFmpegError) -> InputError:
+        fix = f"Check that it is a capture device, and its mode. {_BUSY}"
+        if error.errno == errno.EBUSY:
+            fix = _BUSY
+        elif error.errno in (errno.EACCES, errno.EPERM):
+            fix = _FORBIDDEN[BACK_END]
+        elif BACK_END != "v4l2":  # these report every failure as the same error
+            fix = f"{_BUSY}. {_FORBIDDEN[BACK_END]}"
+        return InputError(f"Cannot open {self.name}: {error.strerror}. {fix}. {devices_present()}")
+
+    def _log_of_opening(self, settings: dict[str, str]) -> str:
+        level = av.logging.get_level()
+        av.logging.set_level(av.logging.INFO)
+        av.logging.set_skip_repeated(False)  # "vcodec=mjpeg" opens many lines in a row
+        try:
+            with av.logging.Capture() as lines, suppress(av.FFmpegError):
+                self.open(settings).close()
+        finally:
+            av.logging.set_level(level)
+        return "".join(text for *_, text in lines)
+
+
+def list_devices() -> list[Device]:
+    try:
+        found = av.enumerate_input_devices(BACK_END)
+    except av.FFmpegError:
+        return []
+    if BACK_END == "v4l2":
+        found.sort(key=lambda info: natural_order(Path(info.name)))
+        return [linux_device(Path(info.name), info.description) for info in found]
+    cameras = [info for info in found if "video" in info.media_types]
+    return [Device(index, info.description, info.name) for index, info in enumerate(cameras)]
+
+
+def linux_device(path: Path, name: str | None = None) -> Device:
+    """Known by its serial number where it has one: plugged in again, it may get another index."""
+    node = path.resolve()
+    stable = (link for link in sorted(_STABLE_PATHS.glob("*")) if link.resolve() == node)
+    index = int(re.sub(r"\D", "", node.name) or 0)
+    return Device(index, name or str(path), str(next(stable, path)))
+
+
+def find_device(wanted: str) -> Device | None:
+    """By its index or its whole name. Part of a name could be a mistyped file."""
+    for device in list_devices():
+        if wanted.casefold() in (str(device.index), device.name.casefold()):
+            return device
+    node = Path(f"/dev/video{wanted}")  # FFmpeg leaves out the ones that it may not open
+    return linux_device(node) if wanted.isdecimal() and node.exists() else None
+
+
+def parse_modes(log: str) -> list[Mode]:
+    """The modes that DirectShow or AVFoundation printed, each at its highest rate."""
+    found = [
+        match.groupdict()
+        for pattern in (_DSHOW_MODE, _AVFOUNDATION_MODE)
+        for match in pattern.finditer(log)
+    ]
+    return [
+        Mode(int(m["width"]), int(m["height"]), float(m["rate"]), m.get("format", ""))
+        for m in found
+    ]
+
+
+def devices_present() -> str:
+    devices = "; ".join(map(str, list_devices()))
+    return f"The capture devices are {devices}." if devices else "No capture device was found."
+
+
+def describe_devices() -> str:
+    """Each device, with its modes from the best down."""
+    lines = []
+    for device in list_devices():
+        lines.append(str(device))
+        with suppress(OSError):
+            lines += [f"    {mode}" for mode in ranked(device.modes())]
+    return "\n".join(lines) or devices_present()

@@ -1,0 +1,57 @@
+"""A capture device's modes, and which one to use."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rtseg.errors import InputError
+from rtseg.video.source import SourceOptions
+
+COMPRESSED = ("mjpeg", "h264", "hevc")
+
+_SMOOTH_RATE = 23.9
+_HIGHEST_USEFUL_RATE = 60.5
+_FULL_HD_PIXELS = 1920 * 1200  # more only costs time: the network sees far fewer
+_RATE_TOLERANCE = 0.002  # asking for 30 finds 29.97
+
+
+class Mode(NamedTuple):
+    width: int
+    height: int
+    rate: float
+    format: str = ""  # in FFmpeg's words; empty where the system converts for us
+
+    def __str__(self) -> str:
+        return f"{self.width}x{self.height} {self.rate:.4g} fps {self.format}".strip()
+
+
+def choose_mode(name: str, modes: Sequence[Mode], options: SourceOptions) -> Mode:
+    """The best of the modes that fit what the user asked for."""
+    fitting = [
+        mode
+        for mode in modes
+        if options.size in (None, (mode.width, mode.height))
+        and (options.rate is None or abs(mode.rate / options.rate - 1) < _RATE_TOLERANCE)
+        and (options.format is None or mode.format in ("", options.format))
+    ]
+    if not fitting:
+        best = ", ".join(map(str, ranked(modes)[:4]))
+        raise InputError(
+            f"{name} has no mode with that size, rate and format. "
+            f"Its best are {best}; --list-devices shows them all."
+        )
+    return ranked(fitting)[0]
+
+
+def ranked(modes: Sequence[Mode]) -> list[Mode]:
+    """Smooth motion first, then size up to full HD, then rate, then the least compression."""
+
+    def merit(mode: Mode) -> tuple[float, ...]:
+        pixels = mode.width * mode.height
+        return (
+            min(mode.rate, _SMOOTH_RATE),
+            pixels if pixels <= _FULL_HD_PIXELS else -pixels,
+            round(mode.rate) if mode.rate <= _HIGHEST_USEFUL_RATE else -mode.rate,
+            -COMPRESSED.index(mode.format) if mode.format in COMPRESSED else 1,
+        )
+
+    return sorted(dict.fromkeys(modes), key=merit, reverse=True)

@@ -1,0 +1,150 @@
+"""Pipes, network streams and capture devices."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+
+from rtseg.errors import InputError
+from rtseg.video.decoder import Decoder, open_container
+from rtseg.video.devices import Device
+from rtseg.video.frame import Frame
+from rtseg.video.modes import Mode
+from rtseg.video.relay import Relayed
+from rtseg.video.source import SourceOptions
+from rtseg.video.timing import arrived
+
+_SILENCE_S = 3.0  # after which a connection is given up and made again
+_CONNECT_S = 8.0
+_RETRY_S = 0.25
+# Look no further into a stream than it takes to find its video: what is read meanwhile is late.
+_QUICK_PROBE = {"analyzeduration": "200000", "fpsprobesize": "0"}
+
+
+class Pipe(Relayed):
+    """Standard input or a named pipe. It ends when its writer does."""
+
+    def __init__(self, path: Path | None, options: SourceOptions) -> None:
+        super().__init__(str(path or "Standard input"), options)
+        self.files = (path or Path("/dev/stdin"),)
+        self._target = f"file:{path}" if path else "pipe:0"
+
+    def _read(self) -> Iterator[Frame]:
+        settings = {"protocol_whitelist": "file,pipe", **(_QUICK_PROBE if self.live else {})}
+        unusable = InputError(f"{self.name} brings no video: send Matroska, NUT or MPEG-TS.")
+        try:
+            container = open_container(self._target, container_options=settings)
+        except av.FFmpegError:
+            raise unusable from None
+        with container:
+            decoder = Decoder(container, self.name, self.options, live=self.live)
+            self.rate = decoder.rate
+            for index, frame in enumerate(decoder.frames()):
+                self._opened.set()
+                frame.index, frame.continues = index, index > 0
+                yield frame
+        if not self._opened.is_set():
+            raise unusable
+        decoder.report_damage()
+
+
+class Reconnecting(Relayed):
+    """Once it has worked it never ends: whatever goes wrong, it connects again."""
+
+    is_camera = True
+
+    def _read(self) -> Iterator[Frame]:
+        while True:
+            try:
+                with self._connect() as container:
+                    yield from self._frames_of(container)
+            except (OSError, av.FFmpegError) as error:
+                if not self._opened.is_set():
+                    raise self._refusal(error) from None  # FFmpeg's error holds the whole URL
+            except InputError:
+                if not self._opened.is_set():
+                    raise
+            if self._closed.wait(_RETRY_S):
+                return
+
+    def _frames_of(self, container: InputContainer) -> Iterator[Frame]:
+        decoder = Decoder(container, self.name, self.options, live=True)
+        if not self._opened.is_set():
+            self._describe(decoder)
+            self._opened.set()
+        with closing(decoder.frames(_SILENCE_S)) as frames:
+            for count, frame in enumerate(frames):
+                frame.continues = count > 0
+                yield arrived(frame, frame.arrived_s)
+
+    def _describe(self, decoder: Decoder) -> None:
+        self.rate = decoder.rate
+
+    @abstractmethod
+    def _connect(self) -> InputContainer: ...
+
+    @abstractmethod
+    def _refusal(self, error: OSError | av.FFmpegError) -> InputError: ...
+
+
+class NetworkStream(Reconnecting):
+    def __init__(self, url: str, options: SourceOptions) -> None:
+        super().__init__(without_secrets(url), options)
+        self._url = url
+
+    def _connect(self) -> InputContainer:
+        settings = {
+            **_QUICK_PROBE,
+            "rtsp_flags": "prefer_tcp",  # lost packets would smear the picture
+            "allowed_media_types": "video",
+            "buffer_size": str(4 << 20),  # room for a key frame, which comes as one burst of UDP
+            "overrun_nonfatal": "1",
+            "tls_verify": "1",
+        }
+        return open_container(
+            self._url, container_options=settings, timeout=(_CONNECT_S, _SILENCE_S)
+        )
+
+    def _refusal(self, error: OSError | av.FFmpegError) -> InputError:
+        if isinstance(error, av.error.ProtocolNotFoundError):
+            return InputError(
+                f"This build of PyAV cannot open {self.name}. Pipe it in: "
+                "ffmpeg -i URL -an -c:v copy -f mpegts - | rtseg-run --source -"
+            )
+        cause = "it sent nothing" if isinstance(error, av.error.ExitError) else error.strerror
+        return InputError(f"Cannot open {self.name}: {cause}. Check the address and the sender.")
+
+
+class CaptureDevice(Reconnecting):
+    def __init__(self, device: Device, options: SourceOptions) -> None:
+        super().__init__(device.name, options)
+        self._device = device
+        self._settings: dict[str, str] | None = None
+
+    def _connect(self) -> InputContainer:
+        if self._settings is None:
+            self._settings = self._device.settings(self.options)
+        return self._device.open(self._settings)
+
+    def _describe(self, decoder: Decoder) -> None:
+        """Name the mode that the driver really gave."""
+        super()._describe(decoder)
+        codec = decoder.stream.codec_context
+        format_name = codec.pix_fmt if codec.name == "rawvideo" else codec.name
+        self.name += f" ({Mode(codec.width, codec.height, decoder.rate, format_name or '')})"
+
+    def _refusal(self, error: OSError | av.FFmpegError) -> InputError:
+        return self._device.refusal(error)
+
+
+def without_secrets(url: str) -> str:
+    """Only the scheme, host and port: cameras also take passwords in the path and the query."""
+    scheme, _, rest = url.partition("://")
+    login, _, place = rest.rpartition("@")
+    if re.search(r"[/?#]", login):  # the @ may be in the password or after the host
+        return f"{scheme}://..."
+    return f"{scheme}://{re.split(r'[/?#]', place)[0]}"

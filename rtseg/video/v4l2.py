@@ -1,0 +1,68 @@
+"""Ask a Linux capture device for its modes. FFmpeg's own listing leaves out the rates."""
+
+import errno
+import itertools
+import os
+import struct
+from collections.abc import Iterator
+from typing import Any
+
+from rtseg.video.modes import Mode
+
+# From linux/videodev2.h: each request's number, and its structure up to the reserved tail.
+_ENUM_FORMATS = 0xC0405602, "III32s4s"  # index, type, flags, description, fourcc
+_ENUM_SIZES = 0xC02C564A, "I4sI6I"  # index, fourcc, kind, then a size or a range of them
+_ENUM_INTERVALS = 0xC034564B, "I4sIII2I"  # index, fourcc, width, height, kind, shortest period
+_VIDEO_CAPTURE = _DISCRETE = 1
+
+_FORMATS = {
+    b"MJPG": "mjpeg",
+    b"JPEG": "mjpeg",
+    b"H264": "h264",
+    b"HEVC": "hevc",
+    b"YUYV": "yuyv422",
+    b"UYVY": "uyvy422",
+    b"NV12": "nv12",
+    b"YU12": "yuv420p",
+    b"RGB3": "rgb24",
+    b"BGR3": "bgr24",
+}
+
+
+def v4l2_modes(path: str) -> list[Mode]:
+    descriptor = os.open(path, os.O_RDWR | os.O_NONBLOCK)
+    try:
+        return [
+            Mode(width, height, frames / seconds, _FORMATS[fourcc])
+            for *_, fourcc in _entries(descriptor, _ENUM_FORMATS, struct.pack("I", _VIDEO_CAPTURE))
+            if fourcc in _FORMATS
+            for width, height in _sizes(descriptor, fourcc)
+            for *_, seconds, frames in _entries(
+                descriptor, _ENUM_INTERVALS, struct.pack("4sII", fourcc, width, height)
+            )
+            if seconds and frames
+        ]
+    finally:
+        os.close(descriptor)
+
+
+def _sizes(descriptor: int, fourcc: bytes) -> Iterator[tuple[int, int]]:
+    """A card that gives a range takes its size from its input, so nothing is to be chosen."""
+    for _, _, kind, width, height, *_ in _entries(descriptor, _ENUM_SIZES, fourcc):
+        if kind == _DISCRETE:
+            yield width, height
+
+
+def _entries(descriptor: int, request: tuple[int, str], query: bytes) -> Iterator[tuple[Any, ...]]:
+    """Repeat a request with rising indices, until the driver has no more."""
+    import fcntl  # absent on Windows
+
+    number, layout = request
+    for index in itertools.count():
+        buffer = (struct.pack("I", index) + query).ljust(number >> 16 & 0x3FFF, b"\0")
+        try:
+            yield struct.unpack_from(layout, fcntl.ioctl(descriptor, number, buffer))
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTTY):
+                raise
+            return
