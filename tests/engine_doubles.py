@@ -34,8 +34,8 @@ def gated_network(seed=0, name="gated"):
 class SimulatedGpuEngine(CudaEngine):
     """In place of a CUDA graph, which also answers in one tensor that it reuses."""
 
-    def __init__(self, network):
-        super().__init__(network, torch.device("cpu"))
+    def __init__(self, network, device="cpu"):
+        super().__init__(network, torch.device(device))
 
     def _record(self):
         output = self._enqueue()

@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
 from importlib import import_module
 from importlib.util import find_spec
 
@@ -36,6 +37,8 @@ def load(network: Network, engine: str = "auto", threads: int = 1) -> Engine:
 def build(network: Network, engine: str, threads: int = 1) -> tuple[Engine, float]:
     """A verified engine, from the cache if it is sound, and its agreement with plain torch."""
     runtime, entry = _locate(network, engine)
+    module = network.build()  # once, and here, so that its errors reach the caller as they are
+    network = replace(network, build=lambda: module)
     with entry.locked():
         with suppress(EngineError):
             if cached := _cached(network, engine, threads):

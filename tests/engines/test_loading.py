@@ -51,9 +51,9 @@ def test_builds_once(builds):
 
 
 def test_builders_at_the_same_time_share_one_build(builds, monkeypatch):
-    monkeypatch.setattr(loading, "verify", lambda engine: 1.0)  # seeding torch is not thread-safe
+    module = NETWORK.build()  # here, because seeding torch is not thread-safe
     with ThreadPoolExecutor(4) as pool:
-        assert len(list(pool.map(load, [NETWORK] * 4))) == 4
+        assert len(list(pool.map(load, [replace(NETWORK, build=lambda: module)] * 4))) == 4
     assert len(builds) == len(cache.entries()) == 1
 
 
