@@ -25,7 +25,7 @@ class Result:
     pathway: Pathway | None = None
     margin: float = 0.0  # the Dice that the selector expects rect to gain over polar
     tools: tuple[Tool, ...] = ()
-    latency_ms: float = 0.0
+    latency_ms: float = 0.0  # from the frame's arrival to this result
 
     @property
     def frame(self) -> int:

@@ -8,7 +8,6 @@ import numpy as np
 
 import rtseg_engines
 from rtseg.arrays import Floats
-from rtseg.errors import InputError
 from rtseg.segmentation.features import dispute_features, mask_stack, published_features
 from rtseg.segmentation.model import Model, Tensors
 from rtseg.segmentation.prediction import Pathway, Prediction
@@ -30,10 +29,8 @@ def load_selector(name: str, model: Model) -> Selector:
         return partial(_auto, model.selector(name))
     if name == "features":
         return partial(_features, model.selector(name))
-    if name == "cnn":
-        # So small a network is done on the CPU before a GPU would have its input.
-        return partial(_cnn, rtseg_engines.load(model.selector_network, "cpu"))
-    raise InputError(f"No selector is named {name!r}: use {', '.join(get_args(SelectorName))}.")
+    # So small a network stays on the CPU, where its input already is.
+    return partial(_cnn, rtseg_engines.load(model.selector_network, "cpu"))
 
 
 def perceptron(weights: Tensors, features: Floats) -> Floats:

@@ -1,0 +1,79 @@
+"""rtseg-eval"""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from rtseg.errors import InputError
+from rtseg_apps.command import run_command, say, track
+from rtseg_apps.train import ToolValues
+
+if TYPE_CHECKING:
+    from rtseg.evaluation.report import Plot, Table
+
+
+def evaluate(
+    data: Annotated[list[Path] | None, Argument(help="Folders of pictures and masks.")] = None,
+    report: Annotated[Path | None, Option(help="Write a self-contained HTML report.")] = None,
+    flicker: Annotated[
+        list[Path] | None, Option(help="Measure flicker on this video or folder; repeatable.")
+    ] = None,
+    model: Annotated[
+        Path | None, Option(help="A model folder; by default the shipped one.")
+    ] = None,
+    engine: Annotated[str, Option(help="As for rtseg-run.")] = "auto",
+    tool_values: ToolValues = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing report.")] = False,
+) -> None:
+    """Score a model on labelled frames."""
+    from rtseg import stream
+    from rtseg.evaluation.flicker import flicker_table
+    from rtseg.evaluation.report import Table, page
+
+    if not (data or flicker):
+        raise InputError("Nothing to score: name a folder of pictures and masks.")
+    if report:
+        _check_report(report, overwrite)
+    sections: list[Table | Plot] = []
+    if data:
+        sections += _segmentation(data, model, engine, tool_values, plots=report is not None)
+    if flicker:
+        streams = {str(p): stream(p, model=model, engine=engine, sequence=True) for p in flicker}
+        sections.append(flicker_table(streams))
+    print(*(section.text() for section in sections if isinstance(section, Table)), sep="\n")
+    if report:
+        report.parent.mkdir(parents=True, exist_ok=True)
+        report.write_text(page("rtseg evaluation", sections), encoding="utf-8")
+        say(f"Wrote {report}.")
+
+
+def _check_report(report: Path, overwrite: bool) -> None:
+    if report.exists() and not overwrite:
+        raise InputError(f"{report} exists: choose another name, or add --overwrite.")
+    if find_spec("matplotlib") is None:
+        raise InputError("--report needs the train extra: in the checkout, pip install '.[train]'.")
+
+
+def _segmentation(
+    data: list[Path], model: Path | None, engine: str, tool_values: str | None, plots: bool
+) -> "list[Table | Plot]":
+    from rtseg import Segmenter
+    from rtseg.evaluation.marks import mark_frames
+    from rtseg.evaluation.tables import segmentation_tables
+    from rtseg.labelled.folders import find_pairs
+    from rtseg.labelled.frames import read_frames
+
+    pairs = find_pairs(data)
+    segmenter = Segmenter(engine, model=model)
+    marks = mark_frames(track(read_frames(pairs, tool_values), "Scoring", len(pairs)), segmenter)
+    if not plots:
+        return [*segmentation_tables(marks)]
+    from rtseg.evaluation.plots import segmentation_plots
+
+    return [*segmentation_tables(marks), *segmentation_plots(marks)]
+
+
+def main() -> None:
+    run_command(evaluate)

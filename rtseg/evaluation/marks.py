@@ -1,0 +1,117 @@
+"""Mark every strategy on labelled frames, at each mask's own size."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from rtseg.arrays import Floats, Mask, Picture
+from rtseg.labelled.frames import LabelledFrame
+from rtseg.labelled.scores import dice
+from rtseg.result import Result, full_mask
+from rtseg.segmentation.features import published_features
+from rtseg.segmentation.prediction import Prediction
+from rtseg.segmentation.segmenter import Segmenter
+from rtseg.segmentation.selectors import PATHWAYS, Selector, load_selector, margin
+from rtseg.video.frame import Frame
+from rtseg.views.field import Field
+
+SELECTORS = ("features", "cnn", "auto")
+MIRRORED, HINDSIGHT = "rect + mirror", "hindsight"
+STRATEGIES = (*PATHWAYS, MIRRORED, *SELECTORS, HINDSIGHT)
+EXAMPLES = 6
+THUMBNAIL_WIDTH = 320
+
+
+@dataclass
+class Mark:
+    """One frame's scores, by strategy."""
+
+    video: str
+    name: str
+    has_tool: bool
+    dice: dict[str, float]
+    marked_share: dict[str, float]
+    picks: dict[str, str]
+    predicted_gain: float  # of rect over polar, by the feature selector
+    features: Floats
+    pictures: dict[str, Picture]  # kept only for the frames that a report shows
+
+    @property
+    def group(self) -> str:
+        """Videos whose names differ only in a closing number are one group."""
+        return re.sub(r"[ _-]*\d+$", "", self.video) or self.video
+
+    @property
+    def rect_gain(self) -> float:
+        return self.dice["rect"] - self.dice["polar"]
+
+
+def mark_frames(frames: Iterable[LabelledFrame], segmenter: Segmenter) -> list[Mark]:
+    selectors = {name: load_selector(name, segmenter.model) for name in SELECTORS}
+    marks: list[Mark] = []
+    pictured: list[Mark] = []
+    for frame in frames:
+        marks.append(_mark(frame, segmenter, selectors))
+        candidates = [*pictured, marks[-1]]
+        shown = {id(mark) for mark in worst(candidates) + most_disputed(candidates)}
+        pictured = [mark for mark in candidates if id(mark) in shown]
+        for mark in candidates:
+            if id(mark) not in shown:
+                mark.pictures = {}
+    return marks
+
+
+def worst(marks: list[Mark]) -> list[Mark]:
+    return sorted((m for m in marks if m.has_tool), key=lambda m: m.dice["auto"])[:EXAMPLES]
+
+
+def most_disputed(marks: list[Mark]) -> list[Mark]:
+    """The frames where each pathway wins by most."""
+    ranked = sorted((m for m in marks if m.has_tool), key=lambda m: m.rect_gain)
+    return ranked if len(ranked) <= EXAMPLES else ranked[: EXAMPLES // 2] + ranked[-EXAMPLES // 2 :]
+
+
+def _mark(frame: LabelledFrame, segmenter: Segmenter, selectors: dict[str, Selector]) -> Mark:
+    result = segmenter.segment(frame.picture)
+    prediction = result.prediction
+    assert prediction is not None
+    masks = _fixed_masks(result, prediction, segmenter)
+    scores = {name: selector(prediction) for name, selector in selectors.items()}
+    picks: dict[str, str] = {name: PATHWAYS[score.argmax()] for name, score in scores.items()}
+    picks[HINDSIGHT] = max(["rect", "polar"], key=lambda name: dice(masks[name], frame.mask))
+    masks |= {strategy: masks[pick] for strategy, pick in picks.items()}
+    return Mark(
+        frame.pair.video,
+        frame.pair.picture.name,
+        bool(frame.mask.any()),
+        {name: dice(mask, frame.mask) for name, mask in masks.items()},
+        {name: np.count_nonzero(mask) / mask.size for name, mask in masks.items()},
+        picks,
+        margin(scores["features"]),
+        published_features(prediction),
+        {name: _outlined(frame, masks[name]) for name in ("rect", "polar", "auto")},
+    )
+
+
+def _fixed_masks(result: Result, prediction: Prediction, segmenter: Segmenter) -> dict[str, Mask]:
+    size = segmenter.model.size
+    mirror = Frame.from_rgb(prediction.rect_view[:, ::-1])
+    mirrored = segmenter.predict(mirror, Field.whole(size, size)).rect[:, ::-1]
+    probabilities: dict[str, Floats] = {name: prediction.probability(name) for name in PATHWAYS}
+    probabilities[MIRRORED] = (prediction.rect + mirrored) / 2
+    frame_size = result.source.width, result.source.height
+    return {name: full_mask(p, result.field, *frame_size) for name, p in probabilities.items()}
+
+
+def _outlined(frame: LabelledFrame, mask: Mask) -> Picture:
+    """A thumbnail with the truth in yellow and the mask in cyan."""
+    size = THUMBNAIL_WIDTH, max(1, THUMBNAIL_WIDTH * mask.shape[0] // mask.shape[1])
+    thumbnail = cv2.resize(frame.picture, size)
+    for area, colour in [(frame.mask, (255, 230, 0)), (mask, (0, 255, 255))]:
+        small = cv2.resize(area.view(np.uint8), size)
+        outlines, _ = cv2.findContours(small, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+        cv2.drawContours(thumbnail, outlines, -1, colour, 1, cv2.LINE_AA)
+    return thumbnail

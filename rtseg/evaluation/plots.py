@@ -1,0 +1,61 @@
+"""The figures of a segmentation report."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from rtseg.evaluation.marks import HINDSIGHT, STRATEGIES, Mark, most_disputed, worst
+from rtseg.evaluation.report import Plot
+from rtseg.evaluation.tables import dice_of
+from rtseg.segmentation.features import SHAPE_FEATURES
+
+BLUE, ORANGE = "#0072b2", "#d55e00"
+
+
+def segmentation_plots(marks: list[Mark]) -> list[Plot]:
+    marks = [mark for mark in marks if mark.has_tool]
+    legend = "The truth is yellow and the mask cyan."
+    return [
+        Plot("Dice histograms", _histograms(marks)),
+        Plot(
+            "Features against the predicted gain of rect over polar",
+            _feature_panels(marks),
+            "A dot for each frame. Orange crosses are the feature selector's wrong picks.",
+        ),
+        Plot("The worst frames", _gallery(worst(marks)), legend),
+        Plot("Where the pathways differ most", _gallery(most_disputed(marks)), legend),
+    ]
+
+
+def _histograms(marks: list[Mark]) -> Figure:
+    figure = Figure((11, 4.5), layout="constrained")
+    panels = figure.subplots(2, 4, sharex=True, sharey=True)
+    for panel, strategy in zip(panels.flat, STRATEGIES, strict=True):
+        panel.hist(dice_of(marks, strategy), bins=25, range=(0, 1), color=BLUE)
+        panel.set_title(strategy, fontsize=10)
+    return figure
+
+
+def _feature_panels(marks: list[Mark]) -> Figure:
+    figure = Figure((11, 8.5), layout="constrained")
+    names = [f"{mask}: {feature}" for mask in ("rect", "polar") for feature in SHAPE_FEATURES]
+    features = np.stack([mark.features for mark in marks])
+    gain = np.array([mark.predicted_gain for mark in marks])
+    wrong = np.array([mark.picks["features"] != mark.picks[HINDSIGHT] for mark in marks])
+    panels = figure.subplots(4, 5, sharey=True)
+    for panel, name, values in zip(panels.flat, names, features.T, strict=True):
+        panel.scatter(values[~wrong], gain[~wrong], s=5, color=BLUE)
+        panel.scatter(values[wrong], gain[wrong], s=9, color=ORANGE, marker="x", linewidths=0.6)
+        panel.set_title(name, fontsize=9)
+        panel.tick_params(labelsize=8)
+    return figure
+
+
+def _gallery(marks: list[Mark]) -> Figure:
+    figure = Figure((11, 2.5 * len(marks)), layout="constrained")
+    for row, mark in zip(figure.subplots(len(marks), 3, squeeze=False), marks, strict=True):
+        for panel, (strategy, picture) in zip(row, mark.pictures.items(), strict=True):
+            panel.imshow(picture)
+            panel.set_axis_off()
+            title = f"{mark.video}/{mark.name}\n{strategy}: {mark.dice[strategy]:.2f}"
+            panel.set_title(title, fontsize=9, parse_math=False)
+    return figure

@@ -1,0 +1,69 @@
+"""Tables, and a self-contained HTML page of tables and figures."""
+
+import base64
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; color: #1d2430; max-width: 70rem; margin: 2rem auto;
+       padding: 0 1rem; }
+h2 { margin: 2.2rem 0 0.3rem; font-size: 1.15rem; }
+p { color: #556070; margin: 0.2rem 0 0.7rem; }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
+th, td { padding: 0.25rem 0.8rem; border-bottom: 1px solid #dde2e8; text-align: right; }
+th:first-child, td:first-child { text-align: left; }
+img { max-width: 100%; }
+"""
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+
+    def html(self) -> str:
+        def line(tag: str, cells: Sequence[str]) -> str:
+            return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+        lines = [line("th", self.header), *(line("td", row) for row in self.rows)]
+        return "<table>" + "\n".join(lines) + "</table>"
+
+    def text(self) -> str:
+        """Markdown, which reads well in a terminal too."""
+        widths = [max(map(len, column)) for column in zip(self.header, *self.rows, strict=True)]
+
+        def line(cells: Sequence[str]) -> str:
+            first, *rest = zip(cells, widths, strict=True)
+            return (
+                "| " + " | ".join([str.ljust(*first), *(str.rjust(*cell) for cell in rest)]) + " |"
+            )
+
+        lines = map(line, [self.header, ["-" * width for width in widths], *self.rows])
+        return "\n".join([self.title, "", *lines, self.note]).rstrip() + "\n"
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    figure: "Figure"
+    note: str = ""
+
+    def html(self) -> str:
+        png = io.BytesIO()
+        self.figure.savefig(png, format="png", dpi=100, metadata={"Software": None})
+        data = base64.b64encode(png.getvalue()).decode()
+        return f'<img alt="{escape(self.title)}" src="data:image/png;base64,{data}">'
+
+
+def page(title: str, sections: Sequence[Table | Plot]) -> str:
+    body = [f"<h2>{escape(s.title)}</h2>\n<p>{escape(s.note)}</p>\n{s.html()}" for s in sections]
+    head = f'<meta charset="utf-8"><title>{escape(title)}</title><style>{STYLE}</style>'
+    return "\n".join(["<!doctype html>", head, f"<h1>{escape(title)}</h1>", *body, ""])

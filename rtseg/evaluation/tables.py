@@ -1,0 +1,100 @@
+"""The tables of a segmentation report."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from rtseg.arrays import Floats
+from rtseg.evaluation.marks import HINDSIGHT, SELECTORS, STRATEGIES, Mark
+from rtseg.evaluation.report import Table
+from rtseg.labelled.scores import FALSE_ALARM_SHARE
+
+BLOCKS = 10
+RESAMPLES = 2000
+
+
+def segmentation_tables(marks: list[Mark]) -> list[Table]:
+    with_tool = [mark for mark in marks if mark.has_tool]
+    return [_by_group(with_tool), _overall(marks), _picks(with_tool), _by_video(with_tool)]
+
+
+def dice_of(marks: Iterable[Mark], strategy: str) -> Floats:
+    return np.array([mark.dice[strategy] for mark in marks])
+
+
+def _grouped(marks: list[Mark], key: Callable[[Mark], str]) -> dict[str, list[Mark]]:
+    groups = defaultdict(list)
+    for mark in marks:
+        groups[key(mark)].append(mark)
+    return groups
+
+
+def _share(part: float, whole: float) -> str:
+    return f"{part / whole:.0%}" if whole else "–"
+
+
+def _by_group(marks: list[Mark]) -> Table:
+    groups = _grouped(marks, lambda mark: mark.group)
+    rows = [["frames", *(str(len(group)) for group in groups.values()), ""]]
+    for strategy in STRATEGIES:
+        means = [dice_of(group, strategy).mean() for group in groups.values()]
+        rows.append([strategy, *(f"{mean:.3f}" for mean in [*means, np.mean(means)])])
+    note = "Dice of tool pixels, per frame, at the mask's own size, on frames that hold a tool."
+    return Table("Mean Dice by group", ["", *groups, "mean"], rows, note)
+
+
+def _overall(marks: list[Mark]) -> Table:
+    with_tool = [mark for mark in marks if mark.has_tool]
+    empty = [mark for mark in marks if not mark.has_tool]
+    best = dice_of(with_tool, HINDSIGHT).mean()
+    fixed = max(dice_of(with_tool, pathway).mean() for pathway in ("rect", "polar"))
+    rows = []
+    for strategy in STRATEGIES:
+        dice = dice_of(with_tool, strategy)
+        iou = dice / (2 - dice)
+        figures = [dice.mean(), np.median(dice), iou.mean(), np.median(iou), best - dice.mean()]
+        alarms = sum(mark.marked_share[strategy] > FALSE_ALARM_SHARE for mark in empty)
+        gain = _share(dice.mean() - fixed, best - fixed)
+        rows.append([strategy, *(f"{x:.4f}" for x in figures), gain, f"{alarms} of {len(empty)}"])
+    header = ["", "Dice", "median", "IoU", "median", "regret", "gain", "false alarms"]
+    note = (
+        "Hindsight takes the better of rect and polar on each frame. Regret is its Dice less the "
+        "strategy's. Gain is the share won of the gap from the better fixed pathway to hindsight. "
+        f"A false alarm marks over {FALSE_ALARM_SHARE:.1%} of a tool-free frame."
+    )
+    return Table("All frames", header, rows, note)
+
+
+def _picks(marks: list[Mark]) -> Table:
+    better = np.array([mark.picks[HINDSIGHT] for mark in marks])
+    rows = []
+    for selector in SELECTORS:
+        picks = np.array([mark.picks[selector] for mark in marks])
+        right, blended = picks == better, picks == "blend"
+        row = [selector, _share(blended.sum(), len(marks)), _share(right.sum(), (~blended).sum())]
+        for pathway in ("rect", "polar"):
+            hits = (right & (picks == pathway)).sum()
+            row += [_share(hits, (picks == pathway).sum()), _share(hits, (better == pathway).sum())]
+        rows.append(row)
+    header = ["", "blends", "accuracy", "rect precision", "recall", "polar precision", "recall"]
+    return Table("Picks", header, rows, "Accuracy counts the frames where rect or polar is picked.")
+
+
+def _by_video(marks: list[Mark]) -> Table:
+    rows = []
+    for video, frames in _grouped(marks, lambda mark: mark.video).items():
+        means = [f"{dice_of(frames, name).mean():.3f}" for name in ("rect", "polar", "auto")]
+        low, high = interval(dice_of(frames, "auto"))
+        rows.append([video, str(len(frames)), *means, f"{low:.3f} to {high:.3f}"])
+    header = ["", "frames", "rect", "polar", "auto", "95% interval of auto"]
+    note = "The interval resamples runs of neighbouring frames, since those are alike."
+    return Table("Mean Dice by video", header, rows, note)
+
+
+def interval(values: Floats) -> Floats:
+    """The mean's 95% interval, by a block bootstrap."""
+    blocks = np.array_split(values, min(BLOCKS, len(values)))
+    sums, counts = np.array([(block.sum(), len(block)) for block in blocks]).T
+    drawn = np.random.default_rng(0).integers(len(blocks), size=(RESAMPLES, len(blocks)))
+    return np.percentile(sums[drawn].sum(1) / counts[drawn].sum(1), [2.5, 97.5])

@@ -1,0 +1,205 @@
+"""The stages, on threads.
+
+capture ─▶ frames ─▶ workers (one a core) ─▶ turns ─▶ finisher ─▶ results ─▶ the caller
+decode,              both pathways,                   pick, tools,
+field of view        selector                         tracks, in order
+"""
+
+import os
+import threading
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Future
+from contextlib import nullcontext
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from rtseg.arrays import Floats
+from rtseg.pipeline.channel import Channel
+from rtseg.pipeline.meter import Meter
+from rtseg.result import Result
+from rtseg.segmentation.prediction import Prediction
+from rtseg.segmentation.segmenter import Segmenter
+from rtseg.segmentation.selectors import SteadyPick
+from rtseg.video.frame import Frame
+from rtseg.video.sources import Source, SourceLike, SourceOptions, open_source
+from rtseg.views.field import Field
+from rtseg.views.field_finder import FieldFollower
+
+MOST_WORKERS = 8  # more would wait on the finisher
+GPU_WORKERS = 2
+# Frames that may wait at each end. A live source drops beyond this, which bounds its delay.
+WAITING_FRAMES = 3
+JOIN_TIMEOUT_S = 1.5  # a caller's iterable may block for ever
+
+
+@dataclass
+class _Turn:
+    frame: Frame
+    field: Field
+    answer: Future[tuple[Prediction, Floats]]
+
+
+class Pipeline:
+    """Iterate inside a `with` block for each frame's result, in order. It closes the source."""
+
+    def __init__(self, source: Source, segmenter: Segmenter, max_frames: int | None = None) -> None:
+        self.source, self.segmenter = source, segmenter
+        self._max_frames = max_frames
+        self._tracker = segmenter.new_tool_finder()
+        self._meter = Meter()
+        self.timed = self._meter.timed
+        workers = GPU_WORKERS if segmenter.on_gpu else min(_cores(), MOST_WORKERS)
+        self._frames: Channel[_Turn] = Channel(WAITING_FRAMES, lossy=source.live)
+        self._turns: Channel[_Turn] = Channel(workers + 1)
+        self._results: Channel[Result] = Channel(WAITING_FRAMES, lossy=source.live)
+        self._taking = threading.Lock()
+        self._stopping = threading.Event()
+        self._errors: list[BaseException] = []
+        self._threads = [
+            threading.Thread(target=self._guard, args=[stage], name=stage.__name__, daemon=True)
+            for stage in [self._finish, *[self._work] * workers, self._capture]
+        ]
+
+    def __enter__(self) -> "Pipeline":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._abort()
+        for thread in self._threads:
+            if thread.is_alive():
+                thread.join(JOIN_TIMEOUT_S if thread is self._threads[-1] else None)
+        self.source.close()
+
+    def __iter__(self) -> Iterator[Result]:
+        # Started only now, so that a live clock does not run while the caller gets ready.
+        for thread in self._threads:
+            if thread.ident is None:
+                thread.start()
+        for result in self._results:
+            self._meter.count(result.latency_ms if result.source.has_signal else None)
+            yield result
+        if self._errors:
+            raise self._errors[0]
+
+    def stop(self) -> None:
+        """Read no more frames; those already read still arrive. Safe from any thread."""
+        self._stopping.set()
+        self._frames.close()
+
+    @property
+    def dropped(self) -> int:
+        return self._frames.dropped + self._results.dropped
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "frames_in": self._frames.accepted,
+            "frames_out": self._meter.results,
+            "dropped": self.dropped,
+            "fps": self._meter.fps(),
+            "engine": self.segmenter.engine,
+            "latency_ms": self._meter.latency_ms(),
+            "stages_ms": self._meter.stages_ms(),
+        }
+
+    def _guard(self, stage: Callable[[], None]) -> None:
+        """After an error, the frames before it still reach the caller, and then the error does."""
+        try:
+            stage()
+        except BaseException as error:
+            self._errors.append(error)
+            self.stop()
+        if stage == self._finish:
+            self._turns.close()
+            self._results.close()
+
+    def _abort(self) -> None:
+        self._stopping.set()
+        for channel in (self._frames, self._turns, self._results):
+            channel.close(discard=True)
+
+    def _capture(self) -> None:
+        follower = FieldFollower()
+        frames = islice(self.source.frames(self._stopping), self._max_frames)
+        while True:
+            # A live source's time goes on waiting, not on decoding.
+            with nullcontext() if self.source.live else self.timed("decode"):
+                frame = next(frames, None)
+            if frame is None:
+                break
+            field = Field.whole(frame.width, frame.height)
+            if frame.has_signal:
+                with self.timed("field"):
+                    field = self.segmenter.field_of(frame, follower)
+            if not self._frames.put(_Turn(frame, field, Future())):
+                break
+        self._frames.close()
+
+    def _work(self) -> None:
+        while turn := self._take_turn():
+            if not turn.frame.has_signal:
+                continue
+            try:
+                with self.timed("pathways"):
+                    prediction = self.segmenter.predict(turn.frame, turn.field)
+                with self.timed("select"):
+                    scores = self.segmenter.score(prediction)
+            except BaseException as error:
+                turn.answer.set_exception(error)
+            else:
+                turn.answer.set_result((prediction, scores))
+
+    def _take_turn(self) -> _Turn | None:
+        """The next frame, with its place in the finisher's queue."""
+        with self._taking:
+            turn = self._frames.get()
+            if turn and self._turns.put(turn):
+                return turn
+            self._turns.close()
+            return None
+
+    def _finish(self) -> None:
+        pick = SteadyPick()
+        for turn in self._turns:
+            frame = turn.frame
+            if not (frame.has_signal and frame.continues):
+                pick.reset()
+                self._tracker.reset()
+            result = Result(frame, turn.field)
+            if frame.has_signal:
+                prediction, scores = turn.answer.result()
+                with self.timed("tools"):
+                    result = self.segmenter.conclude(
+                        frame, turn.field, prediction, scores, pick(scores), self._tracker
+                    )
+            self._results.put(result)
+
+
+def _cores() -> int:
+    """Those that this process may use, where the system can say."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def stream(
+    source: SourceLike,
+    *,
+    engine: str = "auto",
+    selector: str = "auto",
+    model: Path | str | None = None,
+    vp: str = "conic",
+    field: Field | str | None = None,
+    calibration: Path | str | None = None,
+    max_frames: int | None = None,
+    **options: Any,
+) -> Generator[Result, None, None]:
+    """The tracked result of each frame of `source`. `options` are those of `SourceOptions`."""
+    opened = open_source(source, SourceOptions(**options))
+    try:
+        segmenter = Segmenter(
+            engine, selector, model=model, vp=vp, field=field, calibration=calibration
+        )
+        with Pipeline(opened, segmenter, max_frames) as pipeline:
+            yield from pipeline
+    finally:
+        opened.close()

@@ -1,0 +1,111 @@
+"""A loaded model, ready to segment frames."""
+
+import time
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+
+import rtseg_engines
+from rtseg.arrays import Floats, Picture
+from rtseg.errors import InputError
+from rtseg.result import Result
+from rtseg.segmentation.model import Model
+from rtseg.segmentation.pathways import CpuPathways
+from rtseg.segmentation.prediction import Pathway, Prediction
+from rtseg.segmentation.selectors import PATHWAYS, SelectorName, load_selector, margin
+from rtseg.tools.finder import ToolFinder
+from rtseg.video.frame import Frame
+from rtseg.views.field import Field
+from rtseg.views.field_finder import find_field
+
+
+class Segmenter:
+    """Segments single pictures, and serves the stages of a `Pipeline`.
+
+    `selector` and `vp` may be changed while a pipeline runs.
+    """
+
+    def __init__(
+        self,
+        engine: str = "auto",
+        selector: str = "auto",
+        *,
+        model: Path | str | None = None,
+        vp: str = "conic",
+        field: Field | str | None = None,
+        calibration: Path | str | None = None,
+    ) -> None:
+        self.selector, self.vp = selector, vp
+        self.field = Field.parse(field) if isinstance(field, str) else field
+        self.model = Model.load(model)
+        self._calibration = None if calibration is None else Path(calibration)
+        self._finder = self.new_tool_finder()
+        self._selectors = cache(partial(load_selector, model=self.model))
+        loaded = rtseg_engines.load(self.model.network, engine)
+        self.engine, self.notice = loaded.name, loaded.notice
+        self.on_gpu = loaded.name in ("cuda", "tensorrt")
+        self.predict: Callable[[Frame, Field], Prediction]
+        if self.on_gpu:
+            from rtseg.segmentation.gpu_pathways import GpuPathways
+
+            self.predict = GpuPathways(self.model, loaded)
+        else:
+            self.predict = CpuPathways(self.model, loaded)
+        self.warm_up()
+
+    @property
+    def selector(self) -> str:
+        return self._selector
+
+    @selector.setter
+    def selector(self, name: str) -> None:
+        if name not in (names := get_args(SelectorName)):
+            raise InputError(f"No selector is named {name!r}: use one of {', '.join(names)}.")
+        self._selector = name
+
+    def segment(self, rgb: Picture) -> Result:
+        """`rgb` is uint8 (height, width, 3). Nothing is remembered between calls."""
+        frame = Frame.from_rgb(rgb)
+        field = self.field_of(frame, find_field)
+        prediction = self.predict(frame, field)
+        scores = self.score(prediction)
+        return self.conclude(frame, field, prediction, scores, PATHWAYS[scores.argmax()])
+
+    def field_of(self, frame: Frame, finder: Callable[[Frame], Field]) -> Field:
+        return self.field.within(frame.width, frame.height) if self.field else finder(frame)
+
+    def score(self, prediction: Prediction) -> Floats:
+        return self._selectors(self.selector)(prediction)
+
+    def conclude(
+        self,
+        frame: Frame,
+        field: Field,
+        prediction: Prediction,
+        scores: Floats,
+        pathway: Pathway,
+        tracker: ToolFinder | None = None,
+    ) -> Result:
+        finder = tracker or self._finder
+        finder.method = self.vp
+        tools = finder.find(
+            prediction.probability(pathway),
+            prediction.warps.visible,
+            field,
+            frame.time_s if tracker else None,
+            frame_size=(frame.width, frame.height),
+        )
+        latency_ms = (time.perf_counter() - frame.arrived_s) * 1000
+        return Result(frame, field, prediction, pathway, margin(scores), tools, latency_ms)
+
+    def new_tool_finder(self) -> ToolFinder:
+        return ToolFinder(self.vp, self._calibration)
+
+    def warm_up(self) -> None:
+        """Pay for first calls now, not on the first frame."""
+        side = self.model.size
+        frame = Frame.from_rgb(np.zeros((side, side, 3), np.uint8))
+        self.score(self.predict(frame, Field.whole(side, side)))
