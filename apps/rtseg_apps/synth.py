@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from rtseg.errors import InputError, RunError
-from rtseg_apps.command import progress_bar, run_command, say
+from rtseg.errors import InputError
+from rtseg_apps.command import run_command, say, track
 
 SIDE_LIMITS_PX = (64, 4096)
 OUTPUTS = ("images", "masks", "truth", "clip.mp4")
@@ -78,15 +78,11 @@ def synth(
             frames = datasets.moving_frames(options, seed)
         case _:
             frames = datasets.published_frames(kind.value, seed)
-    try:
-        with progress_bar() as progress:
-            wanted = progress.track(itertools.islice(frames, count), count, description="Rendering")
-            if kind is Kind.clip:
-                datasets.write_clip(folder, wanted, camera)
-            else:
-                datasets.write_pictures(folder, wanted)
-    except OSError as error:
-        raise RunError(f"Cannot write to {folder}: {error.strerror or error}.") from error
+    wanted = track(itertools.islice(frames, count), "Rendering", count)
+    if kind is Kind.clip:
+        datasets.write_clip(folder, wanted, camera)
+    else:
+        datasets.write_pictures(folder, wanted)
     say(f"Wrote {count} frames and their truth to {folder}")
 
 

@@ -112,8 +112,8 @@ def two_handed_scene(rng: np.random.Generator, camera: Camera) -> Scene:
         return camera.lift(camera.centre + camera.width * np.array([x, y]), depth_mm)
 
     instruments = [
-        Instrument(at(-1.0, 0.36, 12), at(-0.17, 0.05, 40), jaw=12, opening=0.4, roll=0.2),
-        Instrument(at(0.9, -0.5, 12), at(0.18, -0.08, 43), jaw=11, opening=0.25, roll=-0.3),
+        Instrument(at(-1.0, 0.36, 15), at(-0.13, 0.05, 39), jaw=14, opening=0.4, roll=0.2),
+        Instrument(at(0.9, -0.42, 18), at(0.15, -0.05, 40), jaw=14, opening=0.4, roll=-0.3),
     ]
     finishes = [Finish.random(rng, steel) for steel in (False, True)]
     return _scene(rng, camera, field, instruments, finishes, np.full(3, 2.0))
