@@ -169,9 +169,8 @@ def _reporting_signal(results: Pipeline, source: Source) -> Iterator[Result]:
     for result in results:
         if result.source.has_signal != had_signal:
             had_signal = result.source.has_signal
-            say(
-                f"{source.name}: {'signal is back' if had_signal else 'no signal'} at {result.time_s:.1f} s."
-            )
+            change = "the signal is back" if had_signal else "no signal"
+            say(f"{source.name}: {change} at {result.time_s:.1f} s.")
         yield result
 
 

@@ -53,7 +53,7 @@ def prepare(options: OutputOptions, source: Source) -> None:
         if resolved.count(path.resolve()) > 1:
             raise InputError(f"{path} is named for two outputs: give each its own name.")
         try:
-            _check_not_in_the_way(kind, path, source, source_ids, options.overwrite)
+            _check_not_in_the_way(kind, path.resolve(), source, source_ids, options.overwrite)
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}. Check the path.") from None
     for path in paths.values():

@@ -83,7 +83,8 @@ class Sink(Generic[Item]):
             while isinstance(error.__context__, OSError):  # closing a full file fails again
                 error = error.__context__
             self._error = error
-            self.lost += sum(1 for _ in items)
+            unwritten = 1 + sum(1 for _ in items)  # drained, so that nobody waits for room
+            self.lost += unwritten
 
 
 def write_error(path: Path, error: OSError | av.FFmpegError) -> RunError:

@@ -1,6 +1,7 @@
 """Decode the video in an open container, carrying on past damage."""
 
 import logging
+import math
 import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
@@ -47,20 +48,28 @@ class Decoder:
         self._name = name
         self._live = live
         self._time_s = 0.0
-        self._stamps_are_dts = container.format.name == "avi"  # which stores no display times
+        self.stamps_are_dts = container.format.name == "avi"  # which stores no display times
+        self.is_mpeg_stream = bool(container.format.flags & av.format.Flags.ts_discont.value)
         self._packets_are_borrowed = "v4l2" in container.format.name  # they go with the device
-        self._display = Display(name, float(self.stream.sample_aspect_ratio or 1), options)
-        codec = self.stream.codec_context
+        self._display = Display(name, options)
+        codec, aspect = self.stream.codec_context, self.stream.sample_aspect_ratio
+        self._container_aspect = aspect if aspect != codec.sample_aspect_ratio else None
         codec.thread_count = codec_threads(codec.width * codec.height)
         codec.thread_type = "SLICE" if live else "AUTO"  # each frame thread delays by a frame
         codec.options = {"max_pixels": str((MAX_SIDE_PX + 64) ** 2)}
 
-    def frames(self, silence_s: float = 0.0) -> Generator[Frame, None, None]:
-        """Decode to the end, or until a device has had no frame ready for `silence_s`."""
-        with closing(self._packets(silence_s)) as packets:
+    def frames(self, silence_s: float = math.inf) -> Generator[Frame, None, None]:
+        """Decode to the end, or until nothing has come for `silence_s`."""
+        with closing(self._packets()) as packets:
+            asked_s = time.perf_counter()
             for packet in packets:
+                if time.perf_counter() - asked_s > silence_s:
+                    break  # what FFmpeg still holds is stale
+                if packet is None:
+                    time.sleep(_RETRY_S)
+                    continue
                 yield from self._decode(packet)
-        yield from self._decode(None)
+                asked_s = time.perf_counter()
         self._has_ended = True
 
     def report_damage(self, stated_length_s: float | None = None) -> None:
@@ -75,45 +84,49 @@ class Decoder:
                 "%s is %s. Every frame that decodes was used.", self._name, " and ".join(faults)
             )
 
-    def _packets(self, silence_s: float) -> Generator["av.Packet[Any]", None, None]:
-        errors, heard_s = 0, time.perf_counter()
+    def _packets(self) -> Generator["av.Packet[Any] | None", None, None]:
+        """None while a device has no frame ready. The last packet is empty, and flushes."""
+        errors = 0
         while errors < _ERRORS_IN_A_ROW:
             try:
                 for packet in self._container.demux():
-                    errors, heard_s = 0, time.perf_counter()
+                    errors = 0
                     if packet.pts is not None and packet.time_base:
                         end_s = float((packet.pts + (packet.duration or 0)) * packet.time_base)
                         self._reached_s = max(self._reached_s, end_s)
                     if packet.size and packet.stream_index == self.stream.index:
                         yield _copied(packet) if self._packets_are_borrowed else packet
-                return
-            except av.error.BlockingIOError:  # EAGAIN: no frame is ready yet
-                if time.perf_counter() - heard_s > silence_s:
-                    return
-                time.sleep(_RETRY_S)
+                break
+            except av.error.BlockingIOError:  # EAGAIN
+                yield None
             except av.FFmpegError as error:
                 self._note_damage()
                 if self._live and not isinstance(error, av.InvalidDataError):
-                    return
+                    break
                 errors += 1
+        yield av.Packet()
 
-    def _decode(self, packet: "av.Packet[Any] | None") -> Iterator[Frame]:
+    def _decode(self, packet: "av.Packet[Any]") -> Iterator[Frame]:
         arrived_s = time.perf_counter()
-        if packet is not None and packet.is_corrupt:
+        codec = self.stream.codec_context
+        if packet.is_corrupt:
             self._note_damage()
+            if codec.thread_count > 1 and not self.is_mpeg_stream:
+                return  # the file's cut end: its error would cost the other threads their frames
         try:
-            pictures = self.stream.codec_context.decode(packet)
+            pictures = codec.decode(packet)
         except av.FFmpegError:
             self._note_damage()
             return
         for decoded in pictures:
-            stamp = decoded.dts if self._stamps_are_dts else decoded.pts
+            stamp = decoded.dts if self.stamps_are_dts else decoded.pts
             time_base = self.stream.time_base
             stamp_s = float(stamp * time_base) if stamp is not None and time_base else None
             self._time_s = self.timeline.next(stamp_s)
             if decoded.is_corrupt:
                 self._note_damage()
-            picture = self._display(decoded)
+            aspect = self._container_aspect or codec.sample_aspect_ratio
+            picture = self._display(decoded, float(aspect or 1))
             yield Frame(
                 picture,
                 time_s=self._time_s,

@@ -23,15 +23,14 @@ _NO_CHROMA = (np.full((1, 1), 128, np.uint8),) * 2
 class Display:
     """Applies one stream's colour tags, interlacing, pixel shape, stereo layout and rotation."""
 
-    def __init__(self, name: str, pixel_aspect: float, options: SourceOptions) -> None:
+    def __init__(self, name: str, options: SourceOptions) -> None:
         self._name = name
-        self._pixel_aspect = pixel_aspect
         self._options = options
         self._reformatter = VideoReformatter()
         self._turn: Floats | None = None
 
-    def __call__(self, decoded: av.VideoFrame) -> Planes:
-        width = round(decoded.width * self._pixel_aspect)
+    def __call__(self, decoded: av.VideoFrame, pixel_aspect: float) -> Planes:
+        width = round(decoded.width * pixel_aspect)
         check_size(self._name, width, decoded.height)
         if self._turn is None:
             self._turn = _turn_of(decoded)

@@ -18,6 +18,7 @@ from rtseg.video.source import DEFAULT_RATE, Source, SourceOptions
 log = logging.getLogger(__name__)
 
 _COUNT_PACKETS_BELOW_BYTES = 128 << 20
+_LONGEST_KEY_FRAME_GAP_S = 12
 _SEEK_TOLERANCE_S = 1e-4
 
 
@@ -73,7 +74,7 @@ class VideoFile(Source):
         if stream.start_time is None or not stream.time_base:
             return False
         # MPEG streams land on any packet, and then need time to come upon a key frame.
-        lead_s = 0 if self._container.format.flags & av.format.Flags.ts_discont.value == 0 else 12
+        lead_s = _LONGEST_KEY_FRAME_GAP_S if self._decoder.is_mpeg_stream else 0
         if self.options.start_s <= lead_s:
             return False
         offset = int((self.options.start_s - lead_s) / stream.time_base)
@@ -90,7 +91,7 @@ class VideoFile(Source):
     def _index_at(self, time_s: float) -> int:
         """Count the frames before a time. In a large file, take the rate to be constant."""
         path, period_s = self.files[0], 1 / self._decoder.rate
-        if path.stat().st_size > _COUNT_PACKETS_BELOW_BYTES:
+        if self._decoder.stamps_are_dts or path.stat().st_size > _COUNT_PACKETS_BELOW_BYTES:
             return round(time_s / period_s)
         with _open(path) as container:
             stream = container.streams[self._decoder.stream.index]

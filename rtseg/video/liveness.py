@@ -28,7 +28,10 @@ def watched(frames: Iterator[Frame]) -> Iterator[Frame]:
     moved_s = changed_s = repeated_s = -math.inf
     for frame in frames:
         samples = _samples(frame)
-        if samples.shape != reference.shape or _distance(samples, reference) > _CODEC_NOISE:
+        is_new = not frame.continues or samples.shape != reference.shape
+        if is_new:
+            repeated_s = -math.inf
+        if is_new or _distance(samples, reference) > _CODEC_NOISE:
             reference, moved_s, changed_s = samples, frame.time_s, frame.time_s
         elif _distance(samples, previous) > 0 and np.ptp(samples, (0, 1)).max() > _BLANK_SPAN:
             changed_s = frame.time_s

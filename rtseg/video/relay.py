@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, islice
 from threading import Event, Thread
 
 import numpy as np
@@ -58,15 +59,12 @@ class Relayed(Source):
         self._wanted.set()
         if self._thread.ident is None:
             self._thread.start()
-        return self._with_signal_state(stop) if self.live else filter(None, self._received(stop))
+        return self._on_one_clock(stop) if self.live else filter(None, self._received(stop))
 
     def _relay(self) -> None:
         """Runs on the thread, which alone touches the container and so is the one to close it."""
-        frames = self._read()
-        if self.live and not self.is_camera:
-            frames = paced(self._once_wanted(frames), self._closed, are_stored=False)
         try:
-            for frame in watched(frames) if self.live else frames:
+            for frame in self._timed(self._read()):
                 self._shape = frame.height, frame.width
                 if self._wanted.is_set() or not self.is_camera:
                     self._put(frame)
@@ -77,11 +75,13 @@ class Relayed(Source):
         self._opened.set()
         self._put(self._error)
 
-    def _once_wanted(self, frames: Iterator[Frame]) -> Iterator[Frame]:
-        for frame in frames:
+    def _timed(self, frames: Iterator[Frame]) -> Iterator[Frame]:
+        frames = chain(list(islice(frames, 1)), frames)  # only now is a URL known to be a camera
+        if self.live and not self.is_camera:
             while not self._wanted.wait(_POLL_S) and not self._closed.is_set():
                 pass
-            yield arrived(frame, time.perf_counter())
+            frames = paced(frames, self._closed, are_stored=False)
+        return watched(frames) if self.live else frames
 
     def _put(self, item: Frame | Exception | None) -> None:
         while not self._closed.is_set():
@@ -103,26 +103,27 @@ class Relayed(Source):
                 raise item
             yield item
 
-    def _with_signal_state(self, stop: Event) -> Iterator[Frame]:
-        """Fill silences with black frames. Across one, time follows the wall clock."""
-        last: Frame | None = None
-        offset_s, heard_s, was_silent = 0.0, time.perf_counter(), False
+    def _filled(self, stop: Event) -> Iterator[tuple[Frame, bool]]:
+        """Each frame, and whether it is a black one that stands for a silence."""
+        due_s = time.perf_counter() + PATIENCE_S
         for frame in self._received(stop):
             now_s = time.perf_counter()
-            is_silent = frame is None
             if frame is not None:
-                heard_s = now_s
-            elif now_s - heard_s < PATIENCE_S or (
-                last and now_s - last.arrived_s < _NO_SIGNAL_PERIOD_S
-            ):
-                continue
-            else:
-                frame = arrived(
-                    Frame(np.zeros((*self._shape, 3), np.uint8), has_signal=False), now_s
-                )
+                yield frame, False
+                due_s = time.perf_counter() + PATIENCE_S
+            elif now_s >= due_s:
+                black = Frame(np.zeros((*self._shape, 3), np.uint8), has_signal=False)
+                yield arrived(black, now_s), True
+                due_s = now_s + _NO_SIGNAL_PERIOD_S
+
+    def _on_one_clock(self, stop: Event) -> Iterator[Frame]:
+        """Across a silence or a new connection, time follows the wall clock."""
+        last: Frame | None = None
+        offset_s, was_filler = 0.0, False
+        for frame, is_filler in self._filled(stop):
             if last is None:
-                offset_s = -frame.time_s
-            elif is_silent or was_silent or not frame.continues:
+                offset_s = -frame.time_s if self.is_camera else 0.0
+            elif is_filler or was_filler or not frame.continues:
                 elapsed_s = max(frame.arrived_s - last.arrived_s, 1 / (self.rate or DEFAULT_RATE))
                 offset_s = last.time_s + elapsed_s - frame.time_s
             last = replace(
@@ -131,5 +132,5 @@ class Relayed(Source):
                 time_s=frame.time_s + offset_s,
                 continues=frame.continues and last is not None and last.has_signal,
             )
-            was_silent = is_silent
+            was_filler = is_filler
             yield last

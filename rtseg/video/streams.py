@@ -1,5 +1,6 @@
 """Pipes, network streams and capture devices."""
 
+import math
 import re
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -53,7 +54,7 @@ class Pipe(Relayed):
 
 
 class Reconnecting(Relayed):
-    """Once it has worked it never ends: whatever goes wrong, it connects again."""
+    """Once a camera has worked it never ends: whatever goes wrong, it is connected again."""
 
     is_camera = True
 
@@ -68,20 +69,22 @@ class Reconnecting(Relayed):
             except InputError:
                 if not self._opened.is_set():
                     raise
-            if self._closed.wait(_RETRY_S):
+            if not self.is_camera or self._closed.wait(_RETRY_S):
                 return
 
     def _frames_of(self, container: InputContainer) -> Iterator[Frame]:
         decoder = Decoder(container, self.name, self.options, live=True)
         if not self._opened.is_set():
-            self._describe(decoder)
+            self._describe(container, decoder)
             self._opened.set()
-        with closing(decoder.frames(_SILENCE_S)) as frames:
-            for count, frame in enumerate(frames):
-                frame.continues = count > 0
-                yield arrived(frame, frame.arrived_s)
+        with closing(decoder.frames(_SILENCE_S if self.is_camera else math.inf)) as frames:
+            for index, frame in enumerate(frames):
+                frame.index, frame.continues = index, index > 0
+                yield arrived(frame, frame.arrived_s) if self.is_camera else frame
+        if not self.is_camera:
+            decoder.report_damage(self.duration_s)
 
-    def _describe(self, decoder: Decoder) -> None:
+    def _describe(self, container: InputContainer, decoder: Decoder) -> None:
         self.rate = decoder.rate
 
     @abstractmethod
@@ -109,6 +112,14 @@ class NetworkStream(Reconnecting):
             self._url, container_options=settings, timeout=(_CONNECT_S, _SILENCE_S)
         )
 
+    def _describe(self, container: InputContainer, decoder: Decoder) -> None:
+        """A URL with a length is a file on a server: it keeps every frame, and it ends."""
+        super()._describe(container, decoder)
+        if container.duration:
+            self.is_camera, self.live = False, self.options.realtime
+            self.duration_s = container.duration / av.time_base
+            self.frame_count = decoder.stream.frames or None
+
     def _refusal(self, error: OSError | av.FFmpegError) -> InputError:
         if isinstance(error, av.error.ProtocolNotFoundError):
             return InputError(
@@ -130,9 +141,9 @@ class CaptureDevice(Reconnecting):
             self._settings = self._device.settings(self.options)
         return self._device.open(self._settings)
 
-    def _describe(self, decoder: Decoder) -> None:
+    def _describe(self, container: InputContainer, decoder: Decoder) -> None:
         """Name the mode that the driver really gave."""
-        super()._describe(decoder)
+        super()._describe(container, decoder)
         codec = decoder.stream.codec_context
         format_name = codec.pix_fmt if codec.name == "rawvideo" else codec.name
         self.name += f" ({Mode(codec.width, codec.height, decoder.rate, format_name or '')})"

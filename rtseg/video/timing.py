@@ -49,7 +49,7 @@ def paced(frames: Iterator[Frame], stop: Event, *, are_stored: bool = True) -> I
         due_s = zero_s + frame.time_s
         if stop.wait(due_s - now_s):
             return
-        yield arrived(frame, due_s if are_stored else max(due_s, frame.arrived_s))
+        yield arrived(frame, due_s if are_stored else max(due_s, now_s))
 
 
 def arrived(frame: Frame, at_s: float) -> Frame:

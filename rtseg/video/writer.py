@@ -93,6 +93,8 @@ def best_encoder() -> str:
             codec.width, codec.height, codec.pix_fmt = 320, 240, "yuv420p"
             codec.time_base, codec.framerate = _TICK_S, Fraction(30)
             codec.options = dict(options)
-            if codec.encode(av.VideoFrame(320, 240)) + codec.encode(None):
+            frame = av.VideoFrame(320, 240)
+            frame.pts = 0
+            if codec.encode(frame) + codec.encode(None):
                 return name
     return _SOFTWARE

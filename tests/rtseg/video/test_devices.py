@@ -1,0 +1,174 @@
+"""No card is at hand, so these stand in for the driver and for FFmpeg's device back ends."""
+
+import errno
+import struct
+from contextlib import closing
+from itertools import islice
+from threading import Event
+
+import av
+import pytest
+from video_files import count_to, numbers, write_video
+
+from rtseg.errors import InputError
+from rtseg.video import devices
+from rtseg.video.devices import Device, describe_devices, parse_modes
+from rtseg.video.modes import Mode, choose_mode
+from rtseg.video.sources import SourceOptions, open_source
+from rtseg.video.v4l2 import v4l2_modes
+
+USB_CARD = [
+    Mode(1920, 1080, 5, "yuyv422"),
+    Mode(640, 480, 30, "yuyv422"),
+    Mode(3840, 2160, 30, "mjpeg"),
+    Mode(1920, 1080, 30, "mjpeg"),
+    Mode(1280, 720, 60, "mjpeg"),
+    Mode(640, 480, 30, "mjpeg"),
+]
+
+
+@pytest.mark.parametrize(
+    ("asked", "chosen"),
+    [
+        ({}, Mode(1920, 1080, 30, "mjpeg")),
+        ({"rate": 60}, Mode(1280, 720, 60, "mjpeg")),
+        ({"size": (640, 480)}, Mode(640, 480, 30, "yuyv422")),
+        ({"size": (1920, 1080), "format": "yuyv422"}, Mode(1920, 1080, 5, "yuyv422")),
+    ],
+)
+def test_the_best_real_mode_is_chosen(asked, chosen):
+    assert choose_mode("card", USB_CARD, SourceOptions(**asked)) == chosen
+
+
+def test_a_mode_that_does_not_exist_is_refused_with_those_that_do():
+    with pytest.raises(InputError, match="1920x1080 30 fps mjpeg"):
+        choose_mode("card", USB_CARD, SourceOptions(rate=50))
+
+
+@pytest.mark.parametrize(
+    ("back_end", "log", "settings"),
+    [
+        (
+            "avfoundation",
+            "Supported modes:\n  1920x1080@[29.970030 29.970030]fps\n  640x480@[1.000000 30.000000]fps\n",
+            {"video_size": "1920x1080", "framerate": "29.970030"},
+        ),
+        (
+            "dshow",
+            "  pixel_format=yuyv422  min s=1920x1080 fps=5 max s=1920x1080 fps=5 (tv, bt709)\n"
+            "  vcodec=mjpeg  min s=1920x1080 fps=10 max s=1920x1080 fps=30\n",
+            {"video_size": "1920x1080", "framerate": "30.000000", "rtbufsize": "32M"},
+        ),
+    ],
+)
+def test_macos_and_windows_are_asked_for_exactly_a_listed_mode(
+    monkeypatch, back_end, log, settings
+):
+    def listing(*_, **__):
+        for line in log.splitlines(keepends=True):
+            av.logging.log(av.logging.INFO, back_end, line)
+        raise av.error.ExitError(0, "listed")
+
+    monkeypatch.setattr(devices, "BACK_END", back_end)
+    monkeypatch.setattr(devices, "open_container", listing)
+    assert len(parse_modes(log)) == 2
+    assert Device(0, "Card", "0").settings(SourceOptions(rate=30)) == settings
+
+
+def test_a_linux_driver_is_asked_for_formats_sizes_and_rates(monkeypatch):
+    offered = {b"YUYV": {(1920, 1080): [(1, 5)]}, b"MJPG": {(1280, 720): [(1001, 60000), (1, 30)]}}
+
+    def driver(_, request, data):
+        """Answers at the offsets of linux/videodev2.h."""
+        reply, (index, fourcc, *size) = bytearray(data), struct.unpack_from("I4sII", data)
+        try:
+            if request & 0xFF == 2:
+                reply[44:48] = list(offered)[index]
+            elif request & 0xFF == 74:
+                reply[8:20] = struct.pack("3I", 1, *list(offered[fourcc])[index])
+            else:
+                reply[16:28] = struct.pack("3I", 1, *offered[fourcc][tuple(size)][index])
+        except IndexError:
+            raise OSError(errno.EINVAL, "no more") from None
+        return bytes(reply)
+
+    monkeypatch.setattr("fcntl.ioctl", driver)
+    assert list(map(str, v4l2_modes("/dev/null"))) == [
+        "1920x1080 5 fps yuyv422",
+        "1280x720 59.94 fps mjpeg",
+        "1280x720 30 fps mjpeg",
+    ]
+
+
+@pytest.fixture
+def card(monkeypatch):
+    """Plugs in one card. Call it with what FFmpeg is to do on opening the card."""
+    info = av.device.DeviceInfo("/dev/video7", "USB Video", False, [])
+    monkeypatch.setattr(devices, "BACK_END", "v4l2")
+    monkeypatch.setattr(av, "enumerate_input_devices", lambda _: [info])
+    monkeypatch.setattr(devices, "v4l2_modes", lambda _: USB_CARD)
+    return lambda opener: monkeypatch.setattr(devices, "open_container", opener)
+
+
+class Hesitant:
+    """A container that says EAGAIN before each packet, and is unplugged after the last."""
+
+    format = av.ContainerFormat("v4l2")
+
+    def __init__(self, path):
+        self._container = av.open(str(path))
+        self._packets = self._container.demux()
+        self.streams = self._container.streams
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._container.close()
+
+    def demux(self):
+        packet = next(self._packets)
+        if not packet.size:
+            raise av.error.OSError(errno.ENODEV, "No such device")
+        yield packet
+        raise av.error.BlockingIOError(errno.EAGAIN, "Resource temporarily unavailable")
+
+
+@pytest.mark.parametrize("called", [7, "7", "usb video"])
+def test_a_card_is_waited_for_and_opened_again_when_unplugged(card, tmp_path, called):
+    path = write_video(tmp_path / "a.nut", count_to(5), codec="rawvideo", pixels="yuyv422")
+    asked = []
+    card(lambda _, **arguments: asked.append(arguments["container_options"]) or Hesitant(path))
+    with closing(open_source(called)) as source:
+        frames = (frame for frame in source.frames(Event()) if frame.has_signal)
+        shown = "".join(map(str, numbers(islice(frames, 10))))
+    assert "01234" in shown
+    assert source.name == "USB Video (64x48 25 fps yuyv422)"
+    assert asked[0] == asked[1]
+    assert asked[0] == {
+        "video_size": "1920x1080",
+        "framerate": "30.000000",
+        "input_format": "mjpeg",
+    }
+
+
+@pytest.mark.parametrize(
+    ("code", "fix"), [(errno.EBUSY, "close the"), (errno.EACCES, "video group")]
+)
+def test_a_busy_or_forbidden_card_gets_its_fix_and_the_list(card, code, fix):
+    def refuse(*_, **__):
+        raise av.error.OSError(code, "Refused")
+
+    card(refuse)
+    with pytest.raises(InputError, match=f"USB Video: Refused.*{fix}.*7: USB Video"):
+        open_source(7)
+
+
+@pytest.mark.parametrize("called", ["93", "/dev/video93", "Another card"])
+def test_an_absent_card_gets_the_list(card, called):
+    with pytest.raises(InputError, match=f"{called}.*7: USB Video"):
+        open_source(called)
+
+
+def test_the_list_shows_the_best_mode_first(card):
+    assert describe_devices().splitlines()[:2] == ["7: USB Video", "    1920x1080 30 fps mjpeg"]

@@ -1,0 +1,176 @@
+import os
+import socket
+import traceback
+from contextlib import closing, contextmanager
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from itertools import islice
+from threading import Event, Thread
+
+import numpy as np
+import pytest
+from live_camera import LoopbackCamera, RtspCamera
+from video_files import count_to, number_in, numbered, numbers, read, write_video
+
+from rtseg.errors import InputError
+from rtseg.video import streams
+from rtseg.video.sources import SourceOptions, open_source
+from rtseg.video.streams import without_secrets
+
+
+class Watcher:
+    def __init__(self, source):
+        self.stop, self.seen = Event(), []
+        self.frames = source.frames(self.stop)
+
+    def until(self, has_signal):
+        for frame in islice(self.frames, 500):
+            self.seen.append(frame)
+            if frame.has_signal == has_signal:
+                return frame
+        pytest.fail(f"has_signal never became {has_signal}")
+
+
+@contextmanager
+def watching(what, **options):
+    with closing(open_source(what, SourceOptions(**options))) as source:
+        assert source.live
+        yield Watcher(source)
+
+
+@pytest.mark.parametrize(
+    ("kind", "switch", "fault"),
+    [
+        (LoopbackCamera, "plugged", False),
+        (LoopbackCamera, "stalled", True),
+        (LoopbackCamera, "frozen", True),
+        (RtspCamera, "plugged", False),
+    ],
+)
+def test_a_lost_signal_is_reported_and_recovered(kind, switch, fault):
+    with kind() as camera, watching(camera.url) as watcher:
+        watcher.until(has_signal=True)
+        setattr(camera, switch, fault)
+        lost = watcher.until(has_signal=False)
+        setattr(camera, switch, not fault)
+        back = watcher.until(has_signal=True)
+    assert (lost.width, lost.height) == (64, 48)
+    assert not back.continues
+    assert [frame.index for frame in watcher.seen] == list(range(len(watcher.seen)))
+    assert watcher.seen[0].time_s == 0
+    assert (np.diff([frame.time_s for frame in watcher.seen]) > 0).all()
+    assert all(frame.captured_unix_ns for frame in watcher.seen)
+
+
+def test_a_long_stall_brings_a_new_connection_and_no_stale_frame(monkeypatch):
+    monkeypatch.setattr(streams, "_SILENCE_S", 1.0)
+    with LoopbackCamera() as camera, watching(camera.url) as watcher:
+        watcher.until(has_signal=True)
+        camera.stalled = True
+        watcher.until(has_signal=False)
+        assert not any(frame.has_signal for frame in islice(watcher.frames, 8))
+        camera.stalled = False
+        watcher.until(has_signal=True)
+    assert camera.connections > 1
+
+
+def test_a_stop_request_is_obeyed_while_the_source_is_stuck():
+    release = Event()
+
+    def stuck():
+        yield numbered(1)
+        release.wait()
+
+    with watching(stuck(), realtime=True) as watcher:
+        watcher.until(has_signal=False)
+        watcher.stop.set()
+        assert list(watcher.frames) == []
+    release.set()
+
+
+def test_frames_sent_during_warm_up_are_not_played_late():
+    sent = Event()
+
+    def draw(number):
+        if number == 40:
+            sent.set()
+        return numbered(number % 256)
+
+    with LoopbackCamera(draw=draw) as camera, watching(camera.url) as watcher:
+        sent.wait()
+        assert number_in(watcher.until(has_signal=True).rgb()) > 10
+
+
+def free_port(kind):
+    with socket.socket(type=kind) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def test_udp_is_joined_in_the_middle():
+    url = f"udp://127.0.0.1:{free_port(socket.SOCK_DGRAM)}"
+    with LoopbackCamera() as camera:
+        sender = Thread(target=camera.send, args=(url,))
+        sender.start()
+        with watching(url) as watcher:
+            shown = numbers(watcher.until(has_signal=True) for _ in range(5))
+    sender.join()
+    assert (np.diff(shown) == 1).all()
+
+
+def test_a_wrong_password_is_named_as_the_cause():
+    with RtspCamera() as camera, pytest.raises(InputError, match="Unauthorized"):
+        open_source(camera.url.replace("hunter2", "wrong"))
+
+
+@pytest.mark.parametrize("scheme", ["rtsp", "http", "srt"])
+def test_a_password_is_in_no_error(scheme):
+    address = f"127.0.0.1:{free_port(socket.SOCK_STREAM)}"
+    secret = "hunter" + "2"
+    with pytest.raises(InputError, match=address) as refusal:
+        open_source(f"{scheme}://admin:{secret}@{address}/live?passphrase={secret}")
+    assert secret not in "".join(traceback.format_exception(refusal.value))
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "rtsp://admin:secret@camera:554/live",
+        "rtsp://admin:a@secret@camera/live",
+        "rtsp://admin:secret/?#@camera/live",
+        "rtsp://camera/user=admin&password=secret",
+        "srt://camera:9000?passphrase=a@secret",
+    ],
+)
+def test_a_password_is_left_out_wherever_it_stands(url):
+    assert "secret" not in without_secrets(url)
+
+
+def test_a_file_on_a_server_keeps_every_frame_and_ends(tmp_path):
+    write_video(tmp_path / "a.mkv", count_to(20))
+    with HTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    ) as server:
+        Thread(target=server.serve_forever, args=(0.02,)).start()
+        try:
+            frames = read(f"http://127.0.0.1:{server.server_port}/a.mkv")
+        finally:
+            server.shutdown()
+    assert numbers(frames) == [frame.index for frame in frames] == list(range(20))
+
+
+@pytest.mark.parametrize("realtime", [False, True])
+def test_a_pipe_gives_every_frame_on_its_own_clock(tmp_path, realtime):
+    video = write_video(tmp_path / "a.ts", count_to(20), rate=100).read_bytes()
+    os.mkfifo(tmp_path / "pipe")
+    Thread(target=(tmp_path / "pipe").write_bytes, args=(video,)).start()
+    frames = [frame for frame in read(tmp_path / "pipe", realtime=realtime) if frame.has_signal]
+    assert numbers(frames) == list(range(20))
+    assert [frame.time_s for frame in frames] == pytest.approx(np.arange(20) / 100)
+
+
+def test_a_pipe_with_no_video_is_refused(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    Thread(target=(tmp_path / "pipe").write_text, args=("words",)).start()
+    with pytest.raises(InputError, match="no video"):
+        open_source(tmp_path / "pipe")
