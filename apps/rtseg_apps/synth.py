@@ -1,6 +1,7 @@
 """rtseg-synth: render test data with exact truth."""
 
 import itertools
+import math
 from enum import Enum
 from pathlib import Path
 from typing import Annotated
@@ -66,6 +67,8 @@ def synth(
             "--tools, --wrists, --crossing, --roughness and --occluders need "
             "--kind perspective or --kind moving."
         )
+    if math.isnan(wrists + roughness):
+        raise InputError("--wrists and --roughness take numbers.")
     _prepare(folder)
     match kind:
         case Kind.shaded:

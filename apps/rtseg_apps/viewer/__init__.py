@@ -1,0 +1,1 @@
+"""The Qt window behind `rtseg-view`."""

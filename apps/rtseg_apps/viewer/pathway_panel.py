@@ -1,0 +1,116 @@
+"""What the network saw and said: both views with their masks, and which was picked."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from rtseg.arrays import Floats, Picture
+from rtseg.overlay import tool_colour
+from rtseg.overlay.canvas import WHITE, Canvas, Colour
+from rtseg.result import Result
+from rtseg.segmentation.prediction import Prediction
+from rtseg.views.warps import warps_for
+from rtseg_apps.viewer.images import paint_picture
+from rtseg_apps.viewer.theme import ACCENT, BACKGROUND, MUTED, PANEL, TEXT, em
+
+TITLES = ("Rectangular", "Polar", "Polar, mapped back")
+MARKS = {"rect": ("PICKED", "", ""), "polar": ("", "PICKED", "PICKED"), "blend": ("BLENDED",) * 3}
+
+
+class Tile(NamedTuple):
+    title: str
+    mark: str = ""
+    view: Picture | None = None
+    probability: Floats | None = None
+    colour: Colour = WHITE
+
+
+def tiles_of(result: Result | None, about_vanishing_point: bool) -> list[Tile]:
+    if result is None or result.prediction is None or result.pathway is None:
+        return [Tile(title) for title in TITLES]
+    prediction = result.prediction
+    shown = prediction.warps.for_display
+    views = prediction.rect_view, shown(prediction.polar_view), prediction.rect_view
+    answers = prediction.rect, shown(prediction.unrolled), prediction.polar
+    tiles = list(map(Tile, TITLES, MARKS[result.pathway], views, answers))
+    if about_vanishing_point:
+        tiles[1] = _recentred(result, prediction, prediction.probability(result.pathway))
+    return tiles
+
+
+def _recentred(result: Result, prediction: Prediction, probability: Floats) -> Tile:
+    """The picked mask, unrolled about the vanishing point of the oldest tool that has one."""
+    tools = [tool for tool in result.tools if tool.vanishing_point is not None]
+    if not tools:
+        return Tile("No vanishing point")
+    tool = min(tools, key=lambda tool: tool.id)
+    warps = warps_for(result.field, len(probability), "radii", centre=tool.vanishing_point)
+    view, mask = warps.unroll(prediction.rect_view), warps.unroll(probability)
+    return Tile(f"Polar about tool {tool.id}", "", view, mask, tool_colour(tool.id))
+
+
+def _masked(view: Picture, probability: Floats, colour: Colour, side: int) -> Picture:
+    picture = cv2.resize(view, (side, side))
+    mask = (cv2.resize(probability, (side, side)) > 0.5).view(np.uint8)
+    outlines = [
+        each[:, 0] for each in cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    ]
+    if outlines:
+        canvas = Canvas(picture)
+        canvas.tint(outlines, colour, 0.55)
+        canvas.lines(outlines, colour, closed=True)
+    return picture
+
+
+class PathwayPanel(QWidget):
+    """A column of three square tiles, as wide as its height allows."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._result: Result | None = None
+        self._about_vanishing_point = False
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+
+    def show_result(self, result: Result | None) -> None:
+        if result is not self._result:
+            self._result = result
+            self.update()
+
+    def centre_on_vanishing_point(self, wanted: bool) -> None:
+        self._about_vanishing_point = wanted
+        self.update()
+
+    def square(self, number: int) -> QRect:
+        pitch = self.height() // len(TITLES)
+        side = min(pitch - em(2), self.width() - em(1))
+        return QRect(em(0.5), number * pitch + em(1.7), side, side)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.setFixedWidth(min(self.height() // len(TITLES) - em(1), self.window().width() // 4))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(BACKGROUND))
+            for number, tile in enumerate(tiles_of(self._result, self._about_vanishing_point)):
+                self._paint_tile(painter, self.square(number), tile)
+
+    def _paint_tile(self, painter: QPainter, square: QRect, tile: Tile) -> None:
+        painter.setPen(QColor(TEXT if tile.mark else MUTED))
+        painter.drawText(square.topLeft() - QPoint(0, em(0.5)), tile.title)
+        if tile.view is None or tile.probability is None:
+            painter.fillRect(square, QColor(PANEL))
+            return
+        side = round(square.width() * self.devicePixelRatio())
+        picture = _masked(tile.view, tile.probability, tile.colour, side)
+        paint_picture(painter, square.topLeft(), picture)
+        if tile.mark:
+            painter.setPen(QPen(QColor(ACCENT), em(0.16), j=Qt.PenJoinStyle.MiterJoin))
+            painter.drawRect(square)
+            badge = QRect(square.topLeft(), self.fontMetrics().size(0, f" {tile.mark} "))
+            painter.fillRect(badge, QColor(ACCENT))
+            painter.setPen(QColor(BACKGROUND))
+            painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, tile.mark)

@@ -1,0 +1,78 @@
+import json
+import sys
+
+import av
+import numpy as np
+import pytest
+from PIL import Image
+
+from rtseg.labelled.folders import find_pairs
+from rtseg.synth.camera import Camera
+from rtseg.synth.datasets import clip_frames
+from rtseg_apps.synth import Kind, main
+
+
+@pytest.fixture
+def synth(monkeypatch):
+    def run(folder, options=""):
+        monkeypatch.setattr(sys, "argv", ["rtseg-synth", str(folder), *options.split()])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code or 0
+
+    return run
+
+
+@pytest.mark.parametrize("kind", [kind.value for kind in Kind if kind is not Kind.clip])
+def test_pictures_come_in_the_training_layout_with_matching_truth(synth, tmp_path, kind):
+    assert synth(tmp_path, f"--kind {kind} --count 2") == 0
+    rows = (tmp_path / "truth" / "tools.jsonl").read_text().splitlines()
+    assert len(rows) == 2
+    for pair, row in zip(find_pairs([tmp_path]), rows, strict=True):
+        with Image.open(pair.mask) as mask:
+            area = (np.asarray(mask) == 255).sum()
+        assert area == sum(tool["area_px"] for tool in json.loads(row)["tools"])
+
+
+def test_a_seed_gives_the_same_pictures_whatever_the_count(synth, tmp_path):
+    def second_picture(name, options):
+        synth(tmp_path / name, f"--size 96x64 {options}")
+        return (tmp_path / name / "images" / "000001.jpg").read_bytes()
+
+    first = second_picture("a", "--seed 5 --count 2")
+    assert second_picture("b", "--seed 5 --count 3") == first
+    assert second_picture("c", "--seed 6 --count 2") != first
+
+
+def test_a_clip_plays_in_the_colours_that_were_rendered(synth, tmp_path):
+    assert synth(tmp_path, "--kind clip --count 3 --size 320x180") == 0
+    with av.open(tmp_path / "clip.mp4") as clip:
+        frames = [frame.to_ndarray(format="rgb24") for frame in clip.decode(video=0)]
+    rendered, _ = next(clip_frames(Camera(320, 180), seed=0, length=3))
+    assert len(frames) == 3
+    assert np.abs(frames[0].mean((0, 1)) - rendered.mean((0, 1))).max() < 2
+
+
+def test_nothing_is_overwritten(synth, tmp_path, capsys):
+    (tmp_path / "masks").mkdir()
+    assert synth(tmp_path) == 2
+    assert "masks exists" in capsys.readouterr().err
+    assert [path.name for path in tmp_path.iterdir()] == ["masks"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--size big", "Cannot read the size"),
+        ("--size 99999x99999", "4096"),
+        ("--kind clip --size 101x100", "even"),
+        ("--kind jointed --size 512x512", "256x256"),
+        ("--tools 2", "--kind perspective"),
+        ("--kind perspective --roughness nan", "--roughness"),
+    ],
+)
+def test_a_wrong_call_gets_one_line_and_writes_nothing(synth, tmp_path, capsys, options, cause):
+    assert synth(tmp_path / "out", options) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line
+    assert not (tmp_path / "out").exists()
