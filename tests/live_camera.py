@@ -10,6 +10,7 @@ from threading import Event, Thread
 from types import SimpleNamespace
 
 import av
+
 from video_files import numbered
 
 
@@ -76,8 +77,8 @@ class RtspCamera(LoopbackCamera):
     LOGIN = "admin:hunter2"
     SDP = "v=0\r\ns=-\r\nt=0 0\r\nm=video 0 RTP/AVP 96\r\na=rtpmap:96 H264/90000\r\na=control:0\r\n"
 
-    def __init__(self):
-        super().__init__()
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
         self.url = f"rtsp://{self.LOGIN}@{self.address}/live"
 
     def _talk_to(self, client):
@@ -98,4 +99,5 @@ class RtspCamera(LoopbackCamera):
         else:
             status, headers = "200 OK", "Session: 1\r\nTransport: RTP/AVP/TCP;interleaved=0-1"
         body = self.SDP if request.startswith("DESCRIBE") else ""
-        return f"RTSP/1.0 {status}\r\nCSeq: {number}\r\n{headers}\r\nContent-Length: {len(body)}\r\n\r\n{body}"
+        head = f"RTSP/1.0 {status}\r\nCSeq: {number}\r\n{headers}\r\nContent-Length: {len(body)}"
+        return f"{head}\r\n\r\n{body}"

@@ -9,6 +9,7 @@ from typing import Any
 
 import av
 from av.container import InputContainer
+from av.format import Flags
 from av.stream import Disposition
 
 from rtseg.errors import InputError
@@ -49,7 +50,7 @@ class Decoder:
         self._live = live
         self._time_s = 0.0
         self.stamps_are_dts = container.format.name == "avi"  # which stores no display times
-        self.is_mpeg_stream = bool(container.format.flags & av.format.Flags.ts_discont.value)
+        self.is_mpeg_stream = Flags.ts_discont in Flags(container.format.flags)
         self._packets_are_borrowed = "v4l2" in container.format.name  # they go with the device
         self._display = Display(name, options)
         codec, aspect = self.stream.codec_context, self.stream.sample_aspect_ratio
@@ -138,8 +139,8 @@ class Decoder:
 
 
 def _copied(packet: "av.Packet[Any]") -> "av.Packet[Any]":
-    copy = av.Packet(packet.size)
-    copy.update(packet)
+    copy = av.Packet(packet.size)  # with the padding that decoders read into
+    copy.update(bytes(packet))
     copy.pts, copy.dts = packet.pts, packet.dts
     return copy
 
@@ -162,7 +163,7 @@ def _video_stream(container: InputContainer, name: str) -> av.VideoStream:
 
 
 def _rate(container: InputContainer, stream: av.VideoStream, options: SourceOptions) -> float:
-    if container.format.flags & av.format.Flags.no_timestamps.value:
+    if Flags.no_timestamps in Flags(container.format.flags):
         # The container's average is FFmpeg's default; the bitstream may know better.
         return options.rate or float(stream.codec_context.framerate or DEFAULT_RATE)
     return float(stream.average_rate or stream.guessed_rate or DEFAULT_RATE)

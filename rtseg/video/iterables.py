@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sized
+from typing import cast
 
 import numpy as np
 
@@ -32,5 +33,5 @@ class ArraySource(Relayed):
             if not isinstance(time_s, int | float | np.number) or not math.isfinite(time_s):
                 raise InputError(f"Frame {index} has the time {time_s!r}: give it in seconds.")
             # A copy, because camera libraries fill the same buffer again.
-            picture = left_eye_of_rgb(Frame.from_rgb(rgb).rgb(), self.options.stereo)
+            picture = left_eye_of_rgb(Frame.from_rgb(cast(Picture, rgb)).rgb(), self.options.stereo)
             yield Frame(picture, index, float(time_s), continues=index > 0)

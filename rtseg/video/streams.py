@@ -2,6 +2,7 @@
 
 import math
 import re
+import ssl
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import closing
@@ -108,6 +109,8 @@ class NetworkStream(Reconnecting):
             "overrun_nonfatal": "1",
             "tls_verify": "1",
         }
+        if authorities := ssl.get_default_verify_paths().cafile:  # PyAV's wheel may know none
+            settings["ca_file"] = authorities
         return open_container(
             self._url, container_options=settings, timeout=(_CONNECT_S, _SILENCE_S)
         )

@@ -7,7 +7,6 @@ from threading import Event
 import cv2
 import numpy as np
 import pytest
-from video_files import chart, count_to, read, write_video
 
 from rtseg.errors import InputError, RunError
 from rtseg.outputs.outputs import OutputOptions, Outputs
@@ -15,6 +14,7 @@ from rtseg.outputs.recording import Recorder
 from rtseg.tools.tool import Tool
 from rtseg.video.frame import Frame
 from rtseg.video.sources import SourceOptions, open_source
+from video_files import chart, count_to, read, write_video
 
 TOOLS = (
     Tool(1, 18211, (640.5, 402.0), (0.6, -0.8), (910.2, 44.7), 0.93),

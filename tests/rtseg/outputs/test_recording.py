@@ -3,6 +3,10 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
+
+from rtseg.tools.tool import Tool
+from rtseg.video import writer
+from rtseg.views.field import Field
 from video_files import (
     QUADRANTS,
     add_sound,
@@ -13,10 +17,6 @@ from video_files import (
     read,
     write_video,
 )
-
-from rtseg.tools.tool import Tool
-from rtseg.video import writer
-from rtseg.views.field import Field
 
 
 def length_s(path):

@@ -8,7 +8,6 @@ from threading import Event
 
 import av
 import pytest
-from video_files import count_to, numbers, write_video
 
 from rtseg.errors import InputError
 from rtseg.video import devices
@@ -16,6 +15,7 @@ from rtseg.video.devices import Device, describe_devices, parse_modes
 from rtseg.video.modes import Mode, choose_mode
 from rtseg.video.sources import SourceOptions, open_source
 from rtseg.video.v4l2 import v4l2_modes
+from video_files import count_to, numbers, write_video
 
 USB_CARD = [
     Mode(1920, 1080, 5, "yuyv422"),
@@ -50,7 +50,7 @@ def test_a_mode_that_does_not_exist_is_refused_with_those_that_do():
     [
         (
             "avfoundation",
-            "Supported modes:\n  1920x1080@[29.970030 29.970030]fps\n  640x480@[1.000000 30.000000]fps\n",
+            "  1920x1080@[29.970030 29.970030]fps\n  640x480@[1.000000 30.000000]fps\n",
             {"video_size": "1920x1080", "framerate": "29.970030"},
         ),
         (

@@ -2,6 +2,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+
 from video_files import QUADRANTS, chart, count_to, numbers, quadrants_of, read, write_video
 
 

@@ -7,11 +7,11 @@ from threading import Event
 import av
 import numpy as np
 import pytest
-from video_files import add_sound, chart, count_to, numbers, read, write_video
 
 from rtseg.errors import InputError
 from rtseg.video import decoder
 from rtseg.video.sources import SourceOptions, open_source
+from video_files import add_sound, chart, count_to, numbers, read, write_video
 
 UNEVEN_TIMES = np.cumsum([0] + [0.02, 0.04, 0.2, 0.03] * 10)
 

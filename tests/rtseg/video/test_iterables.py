@@ -1,7 +1,7 @@
 import pytest
-from video_files import count_to, numbered, numbers, read
 
 from rtseg.errors import InputError
+from video_files import count_to, numbered, numbers, read
 
 
 def test_arrays_keep_the_callers_times_or_get_the_rates():

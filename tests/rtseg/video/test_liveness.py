@@ -1,10 +1,10 @@
 import cv2
 import numpy as np
 import pytest
-from video_files import chart, read, write_video
 
 from rtseg.video.frame import Frame
 from rtseg.video.liveness import watched
+from video_files import chart, read, write_video
 
 RATE = 30
 

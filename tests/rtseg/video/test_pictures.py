@@ -4,6 +4,10 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
+
+from rtseg.errors import InputError
+from rtseg.video.folders import output_stems
+from rtseg.video.sources import open_source
 from video_files import (
     QUADRANTS,
     chart,
@@ -14,10 +18,6 @@ from video_files import (
     read,
     write_video,
 )
-
-from rtseg.errors import InputError
-from rtseg.video.folders import output_stems
-from rtseg.video.sources import open_source
 
 
 def save(path, rgb):

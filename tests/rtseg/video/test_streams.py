@@ -9,13 +9,13 @@ from threading import Event, Thread
 
 import numpy as np
 import pytest
-from live_camera import LoopbackCamera, RtspCamera
-from video_files import count_to, number_in, numbered, numbers, read, write_video
 
+from live_camera import LoopbackCamera, RtspCamera
 from rtseg.errors import InputError
 from rtseg.video import streams
 from rtseg.video.sources import SourceOptions, open_source
 from rtseg.video.streams import without_secrets
+from video_files import count_to, number_in, numbered, numbers, read, write_video
 
 
 class Watcher:
