@@ -112,8 +112,8 @@ def two_handed_scene(rng: np.random.Generator, camera: Camera) -> Scene:
         return camera.lift(camera.centre + camera.width * np.array([x, y]), depth_mm)
 
     instruments = [
-        Instrument(at(-1.0, 0.36, 15), at(-0.13, 0.05, 39), jaw=14, opening=0.4, roll=0.2),
-        Instrument(at(0.9, -0.42, 18), at(0.15, -0.05, 40), jaw=14, opening=0.4, roll=-0.3),
+        Instrument(at(-0.85, 0.58, 12.5), at(-0.16, 0.08, 39), jaw=13, opening=0.4, roll=0.2),
+        Instrument(at(0.9, 0.42, 13.5), at(0.18, 0.05, 40), jaw=13, opening=0.4, roll=-0.3),
     ]
     finishes = [Finish.random(rng, steel) for steel in (False, True)]
     return _scene(rng, camera, field, instruments, finishes, np.full(3, 2.0))
