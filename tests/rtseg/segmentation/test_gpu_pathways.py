@@ -10,6 +10,7 @@ import torch
 from torch import nn
 
 from engine_doubles import SimulatedGpuEngine
+from rtseg.benchmark.engines import sample_frames
 from rtseg.segmentation.gpu_pathways import GpuPathways
 from rtseg.segmentation.model import Card, Model
 from rtseg.segmentation.pathways import CpuPathways
@@ -17,8 +18,10 @@ from rtseg.video import colour
 from rtseg.video.frame import Frame
 from rtseg.video.planes import Planes
 from rtseg.views.field import Box, Circle, Field
+from rtseg.views.field_finder import find_field
 from rtseg_engines import Network, load
 from rtseg_engines.loading import obstacle
+from rtseg_engines.measures import dice
 
 SIZE = 64
 FIELDS = {
@@ -116,3 +119,17 @@ def test_nothing_waits_for_the_gpu_before_the_one_download(monkeypatch):
     monkeypatch.setattr(engine, "download", download)
     GpuPathways(model(), engine)(decoded_frame(), FIELDS["clipped disc with odd edges"])
     assert (upload.call_count, download.call_count) == (1, 1)
+
+
+def test_the_shipped_model_finds_the_same_masks_as_on_the_cpu(engine):
+    shipped = Model.load()
+    if isinstance(engine, SimulatedGpuEngine):
+        on_gpu = GpuPathways(shipped, SimulatedGpuEngine(shipped.network))
+    else:
+        on_gpu = GpuPathways(shipped, load(shipped.network, engine.name))
+    masks = []
+    for pathways in (CpuPathways(shipped, load(shipped.network, "torch")), on_gpu):
+        predictions = [pathways(frame, find_field(frame)) for frame in sample_frames()[::3]]
+        masks.append(np.array([[each.rect, each.polar] for each in predictions]))
+    assert (masks[0] > 0.5).mean() > 0.01
+    assert dice(*masks) >= 0.99

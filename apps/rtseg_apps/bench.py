@@ -1,0 +1,79 @@
+"""`rtseg-bench`: time the pipeline on this machine."""
+
+import json
+import sys
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from rtseg.errors import InputError
+from rtseg.evaluation.report import Table
+from rtseg_apps.command import run_command, say, track
+
+
+def bench(
+    source: Annotated[
+        str | None,
+        Option(help="A video, folder or device; by default the bundled clip.", metavar="S"),
+    ] = None,
+    max_frames: Annotated[int, Option(min=2, help="The most frames in one repeat.")] = 300,
+    repeats: Annotated[int, Option(min=1, help="Figures are medians over the repeats.")] = 3,
+    realtime: Annotated[
+        bool, Option("--realtime", help="Play at the source's pace, for a camera's latency.")
+    ] = False,
+    engine: Annotated[str, Option(help="As in rtseg-run.", metavar="NAME")] = "auto",
+    selector: Annotated[str, Option(help="As in rtseg-run.", metavar="NAME")] = "auto",
+    vp: Annotated[str, Option(help="As in rtseg-run.", metavar="NAME")] = "conic",
+    model: Annotated[Path | None, Option(help="As in rtseg-run.", metavar="DIR")] = None,
+    json_path: Annotated[
+        Path | None, Option("--json", help="Also write the figures, with every run.", metavar="F")
+    ] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the JSON file.")] = False,
+) -> None:
+    """Measure throughput, latency, the time in each stage and peak memory, after a warm-up."""
+    from rtseg.benchmark import throughput
+    from rtseg.outputs.destinations import OutputOptions, prepare
+    from rtseg.sample import sample_video
+    from rtseg.segmentation.segmenter import Segmenter
+    from rtseg.video.sources import SourceOptions, open_source
+
+    if source == "-":
+        raise InputError("Standard input cannot be read again for each repeat: give a file.")
+    reopen = partial(open_source, source or sample_video(), SourceOptions(realtime=realtime))
+    with closing(reopen()) as opened:
+        prepare(OutputOptions(summary=json_path, overwrite=overwrite), opened)
+        segmenter = Segmenter(engine, selector, model=model, vp=vp)
+        if segmenter.notice:
+            say(segmenter.notice)
+        throughput.run_once(opened, segmenter, min(max_frames, throughput.WARM_UP_FRAMES))
+    rounds = track(range(repeats), "Timing", repeats)
+    report = throughput.report(
+        [throughput.run_once(reopen(), segmenter, max_frames) for _ in rounds]
+    )
+    print(_table(report).text())
+    if segmenter.engine == "cpu" and "torch" in sys.modules:
+        say("Peak memory includes building the engine, which is now cached: run this again.")
+    if json_path:
+        json_path.write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
+
+
+def _table(report: dict[str, Any]) -> Table:
+    rates = [run["fps"] for run in report["runs"]]
+    frames, memory_mb = report["runs"][0]["frames_in"], report["peak_memory_mb"]
+    rows = [
+        ("Size", "{}x{}".format(*report["size"])),
+        ("Engine", report["engine"]),
+        ("Frames", f"{len(rates)} x {frames}, {report['dropped']} dropped"),
+        ("Throughput", f"{report['fps']:.1f} fps ({min(rates):.1f} to {max(rates):.1f})"),
+        *[(f"Latency, {name}", f"{ms:.1f} ms") for name, ms in report["latency_ms"].items()],
+        *[(f"Stage, {name}", f"{ms:.2f} ms") for name, ms in report["stages_ms"].items()],
+        ("Peak memory", "not known" if memory_mb is None else f"{memory_mb:.0f} MB"),
+    ]
+    return Table(f"{report['source']} on {report['machine']}", ["Measure", "Result"], rows)
+
+
+def main() -> None:
+    run_command(bench)

@@ -1,0 +1,1 @@
+"""Time the product and its engines."""

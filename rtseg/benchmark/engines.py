@@ -1,0 +1,84 @@
+"""Check and time a model's engines on frames of the bundled clip."""
+
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from threading import Event
+
+import cv2
+import numpy as np
+
+import rtseg_engines
+from rtseg.arrays import Floats
+from rtseg.benchmark.timing import median_ms
+from rtseg.sample import sample_video
+from rtseg.segmentation.model import Model
+from rtseg.segmentation.pathways import CpuPathways
+from rtseg.video.frame import Frame
+from rtseg.video.planes import Planes
+from rtseg.video.sources import SourceOptions, open_source
+from rtseg.views.field import Field
+from rtseg.views.field_finder import find_field
+from rtseg.views.warps import warps_for
+from rtseg_engines import Engine, Network
+from rtseg_engines.measures import dice
+from rtseg_engines.verification import sample_inputs
+
+SAMPLE_EVERY = 25  # frames
+FULL_HD = (1920, 1080)
+TIMING_S = 0.5
+
+
+@dataclass(frozen=True)
+class Verdict:
+    engine: Engine
+    agreement: float  # with plain torch, by the network's measure
+    call_ms: float  # arrays in host memory to an array in host memory
+    frame_ms: float | None  # a decoded 1080p frame to both pathways' probabilities
+
+
+def jobs(model: Model, engines: list[str]) -> list[tuple[Network, str]]:
+    """What a run on any of `engines` may load. The small networks always run on the CPU."""
+    checked = replace(model.network, samples=cache(partial(_batches, model)), measure=dice)
+    small = [network for network in model.networks() if network is not model.network]
+    return [(checked, engine) for engine in engines] + [(network, "cpu") for network in small]
+
+
+def examine(model: Model, network: Network, name: str) -> Verdict:
+    """Build the engine unless it is cached, compare it with plain torch, and time it."""
+    engine, agreement = rtseg_engines.build(network, name)
+    call_ms = median_ms(lambda inputs: engine(*inputs), sample_inputs(network), TIMING_S)
+    frame_ms = _frame_ms(model, engine) if network.name == model.network.name else None
+    return Verdict(engine, agreement, call_ms, frame_ms)
+
+
+@cache
+def sample_frames() -> list[Frame]:
+    with closing(open_source(sample_video(), SourceOptions(every=SAMPLE_EVERY))) as source:
+        return list(source.frames(Event()))
+
+
+def _batches(model: Model) -> list[tuple[Floats]]:
+    batches = []
+    for frame in sample_frames():
+        field = find_field(frame)
+        rect = frame.scaled(field.box, model.size, model.size)
+        views = np.stack([rect, warps_for(field, model.size, model.layout).unroll(rect)])
+        batches.append((views.transpose(0, 3, 1, 2).astype(np.float32, order="C") / 255,))
+    return batches
+
+
+def _frame_ms(model: Model, engine: Engine) -> float:
+    """With the whole frame in view, which is the most to upload."""
+    from rtseg.segmentation.gpu_pathways import GpuPathways
+
+    pathways = (CpuPathways if engine.name == "cpu" else GpuPathways)(model, engine)
+    frames, field = map(_in_full_hd, sample_frames()), Field.whole(*FULL_HD)
+    return median_ms(lambda frame: pathways(frame, field), frames, TIMING_S)
+
+
+def _in_full_hd(frame: Frame) -> Frame:
+    planes, (width, height) = frame.picture, FULL_HD
+    assert isinstance(planes, Planes)
+    sizes = [(width, height), *[(width // 2, height // 2)] * 2]
+    return Frame(Planes(tuple(map(cv2.resize, planes.channels, sizes)), planes.to_rgb, *FULL_HD))

@@ -1,0 +1,44 @@
+"""Clocks and meters."""
+
+import itertools
+import platform
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
+
+WARM_UP_CALLS = 3
+
+
+def median_ms(function: Callable[[T], object], arguments: Iterable[T], seconds: float) -> float:
+    """Call `function` on `arguments` in turn, round and round, for about `seconds`."""
+    durations_s: list[float] = []
+    deadline = time.perf_counter() + seconds
+    for argument in itertools.cycle(arguments):
+        start = time.perf_counter()
+        if start > deadline and len(durations_s) > WARM_UP_CALLS:
+            break
+        function(argument)
+        durations_s.append(time.perf_counter() - start)
+    return 1000 * statistics.median(durations_s[WARM_UP_CALLS:])
+
+
+def peak_memory_mb() -> float | None:
+    """This process's largest resident size so far. Not known on Windows."""
+    if sys.platform == "win32":
+        return None
+    import resource
+
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / 1e6 if sys.platform == "darwin" else peak * 1024 / 1e6
+
+
+def processor_name() -> str:
+    description = Path("/proc/cpuinfo")
+    lines = description.read_text().splitlines() if description.exists() else []
+    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
+    return next(names, platform.machine())
