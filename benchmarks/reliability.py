@@ -19,6 +19,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cache
 from itertools import islice
+from logging.handlers import BufferingHandler
 from pathlib import Path
 from threading import Event, Thread
 
@@ -188,6 +189,7 @@ def damage(folder, per_form=50):
         Counter(),
         rtseg.Segmenter(model=folder / "model"),
     )
+    logging.getLogger("rtseg").addHandler(messages := BufferingHandler(100))
     for name, form in forms.items():
         sound = np.fromfile(write_video(folder / name, pictures()[:25], **form), np.uint8)
         for attempt in range(per_form):
@@ -196,10 +198,13 @@ def damage(folder, per_form=50):
                 flips = rng.integers(len(data), size=rng.choice([1, 10, 100]))
                 data[flips] ^= rng.integers(1, 256, len(flips), np.uint8)
             data.tofile(folder / name)
+            messages.flush()
             faulthandler.dump_traceback_later(60, exit=True)
             try:
                 with Pipeline(open_source(folder / name), segmenter) as pipeline:
-                    outcomes["every frame" if len(list(pipeline)) >= 25 else "some frames"] += 1
+                    is_whole = len(list(pipeline)) >= 25
+                said = "with a message" if messages.buffer else "with no message"
+                outcomes["every frame" if is_whole else f"fewer frames, {said}"] += 1
             except rtseg.InputError:
                 outcomes["refused in one line"] += 1
     faulthandler.cancel_dump_traceback_later()
@@ -208,7 +213,7 @@ def damage(folder, per_form=50):
 
 def main():
     checks = {check.__name__: check for check in (memory, unplugs, kills, slow, damage)}
-    logging.disable(logging.WARNING)
+    logging.getLogger("rtseg").addHandler(logging.NullHandler())
     with tempfile.TemporaryDirectory() as name:
         folder, shipped = Path(name), Model.load()
         replace(shipped, card=replace(shipped.card, size=NETWORK_SIDE)).save(folder / "model")

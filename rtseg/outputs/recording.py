@@ -14,6 +14,8 @@ from rtseg.video.timing import Timeline
 from rtseg.video.writer import VideoWriter
 from rtseg.views.field import Box, Field
 
+_LONGEST_HOLD_S = 3600  # an MP4 cannot show one frame for more than a few hours
+
 
 class Recorder:
     """Keeps the first frame's size, and fits any other size inside it."""
@@ -24,7 +26,7 @@ class Recorder:
         self._annotated = annotated
         self._blank_border = blank_border
         self._rate = (source.rate or DEFAULT_RATE) / source.options.every
-        self._timeline = Timeline(1 / self._rate)
+        self._timeline = Timeline(1 / self._rate, _LONGEST_HOLD_S)
         self._writer: VideoWriter | None = None
         self._size = (0, 0)
 

@@ -1,9 +1,8 @@
 """Decode the video in an open container, carrying on past damage."""
 
-import logging
 import math
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from contextlib import closing
 from typing import Any
 
@@ -14,14 +13,13 @@ from av.stream import Disposition
 
 from rtseg.errors import InputError
 from rtseg.video.cores import codec_threads
+from rtseg.video.damage import Damage
 from rtseg.video.display import Display
 from rtseg.video.frame import MAX_SIDE_PX, Frame, check_size
 from rtseg.video.source import DEFAULT_RATE, SourceOptions
-from rtseg.video.timing import Timeline
+from rtseg.video.timing import Timeline, arrived
 
-log = logging.getLogger(__name__)
-
-_SHORTFALL_S = 0.2  # a file that ends this much before its stated length was cut short
+_MPEG_GAP_S = 10  # in MPEG streams, which are spliced freely, a longer gap is a new clock
 _TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg renders text files as video
 _RETRY_S = 0.002
 _ERRORS_IN_A_ROW = 100  # after which a container is taken to have ended
@@ -41,18 +39,16 @@ class Decoder:
     ) -> None:
         self.stream = _video_stream(container, name)
         self.rate = _rate(container, self.stream, options)
-        self.timeline = Timeline(1 / self.rate)
-        self._reached_s = 0.0  # the end of the latest packet of any stream, on the file's clock
-        self._damaged_s: list[float] = []  # when damage was first and last seen
-        self._has_ended = False
-        self._container = container
-        self._name = name
-        self._live = live
-        self._time_s = 0.0
         self.stamps_are_dts = container.format.name == "avi"  # which stores no display times
-        self.is_mpeg_stream = Flags.ts_discont in Flags(container.format.flags)
+        self._container = container
+        self._live = live
+        self._is_mpeg_stream = Flags.ts_discont in Flags(container.format.flags)
         self._packets_are_borrowed = "v4l2" in container.format.name  # they go with the device
+        self._timeline = Timeline(1 / self.rate, _MPEG_GAP_S if self._is_mpeg_stream else math.inf)
+        self._damage = Damage(name, container.format.name, 1 / self.rate)
         self._display = Display(name, options)
+        self._time_s = 0.0
+        self._has_shown = self._awaits_key_frame = False
         codec, aspect = self.stream.codec_context, self.stream.sample_aspect_ratio
         self._container_aspect = aspect if aspect != codec.sample_aspect_ratio else None
         codec.thread_count = codec_threads(codec.width * codec.height)
@@ -71,19 +67,19 @@ class Decoder:
                     continue
                 yield from self._decode(packet)
                 asked_s = time.perf_counter()
-        self._has_ended = True
+        self._damage.has_ended = True
+
+    def seek(self, time_s: float) -> None:
+        """The next `frames` start at a key frame near `time_s`, usually before it."""
+        offset = int(time_s / (self.stream.time_base or 1))
+        self._container.seek((self.stream.start_time or 0) + offset, stream=self.stream)
+        self._timeline.seek()
+        self._damage.seek()
+        self._awaits_key_frame = True
 
     def report_damage(self, stated_length_s: float | None = None) -> None:
         """Log one message that says where, if anything was wrong."""
-        faults = []
-        if damaged_s := sorted({round(time_s, 1) for time_s in self._damaged_s}):
-            faults.append("damaged near " + " to ".join(f"{time_s} s" for time_s in damaged_s))
-        if self._has_ended and self._reached_s < (stated_length_s or 0) - _SHORTFALL_S:
-            faults.append(f"cut short at {self._time_s:.1f} s of {stated_length_s:.1f} s")
-        if faults:
-            log.warning(
-                "%s is %s. Every frame that decodes was used.", self._name, " and ".join(faults)
-            )
+        self._damage.report(self._time_s, stated_length_s)
 
     def _packets(self) -> Generator["av.Packet[Any] | None", None, None]:
         """None while a device has no frame ready. The last packet is empty, and flushes."""
@@ -92,50 +88,51 @@ class Decoder:
             try:
                 for packet in self._container.demux():
                     errors = 0
-                    if packet.pts is not None and packet.time_base:
-                        end_s = float((packet.pts + (packet.duration or 0)) * packet.time_base)
-                        self._reached_s = max(self._reached_s, end_s)
-                    if packet.size and packet.stream_index == self.stream.index:
+                    self._damage.inspect(packet, self._time_s)
+                    if self._is_wanted(packet):
+                        self._awaits_key_frame = False
                         yield _copied(packet) if self._packets_are_borrowed else packet
                 break
             except av.error.BlockingIOError:  # EAGAIN
                 yield None
             except av.FFmpegError as error:
-                self._note_damage()
+                self._damage.note(self._time_s)
                 if self._live and not isinstance(error, av.InvalidDataError):
                     break
                 errors += 1
         yield av.Packet()
 
-    def _decode(self, packet: "av.Packet[Any]") -> Iterator[Frame]:
-        arrived_s = time.perf_counter()
-        codec = self.stream.codec_context
-        if packet.is_corrupt:
-            self._note_damage()
-            if codec.thread_count > 1 and not self.is_mpeg_stream:
-                return  # the file's cut end: its error would cost the other threads their frames
-        try:
-            pictures = codec.decode(packet)
-        except av.FFmpegError:
-            self._note_damage()
-            return
-        for decoded in pictures:
-            stamp = decoded.dts if self.stamps_are_dts else decoded.pts
-            time_base = self.stream.time_base
-            stamp_s = float(stamp * time_base) if stamp is not None and time_base else None
-            self._time_s = self.timeline.next(stamp_s)
-            if decoded.is_corrupt:
-                self._note_damage()
-            aspect = self._container_aspect or codec.sample_aspect_ratio
-            picture = self._display(decoded, float(aspect or 1))
-            yield Frame(
-                picture,
-                time_s=self._time_s,
-                arrived_s=arrived_s if self._live else time.perf_counter(),
-            )
+    def _is_wanted(self, packet: "av.Packet[Any]") -> bool:
+        if not packet.size or packet.stream_index != self.stream.index:
+            return False
+        if packet.is_corrupt and not self._is_mpeg_stream:
+            # The file's cut end, whose error would cost the other threads their frames.
+            return self.stream.codec_context.thread_count == 1
+        return packet.is_keyframe or not self._awaits_key_frame
 
-    def _note_damage(self) -> None:
-        self._damaged_s = [*self._damaged_s[:1], self._time_s]
+    def _decode(self, packet: "av.Packet[Any]") -> list[Frame]:
+        received_s, codec = time.perf_counter(), self.stream.codec_context
+        if codec.name in ("h264", "hevc") and not self.stamps_are_dts:
+            self._damage.expect(packet)
+        try:
+            frames = [self._frame(each) for each in codec.decode(packet)]
+        except (av.FFmpegError, InputError) as error:
+            if isinstance(error, InputError) and not self._has_shown:
+                raise  # later on, an impossible size is a damaged header
+            self._damage.note(self._time_s)
+            return []
+        return [arrived(frame, received_s) for frame in frames] if self._live else frames
+
+    def _frame(self, decoded: av.VideoFrame) -> Frame:
+        aspect = self._container_aspect or self.stream.codec_context.sample_aspect_ratio
+        picture = self._display(decoded, float(aspect or 1))
+        stamp, tick_s = decoded.dts if self.stamps_are_dts else decoded.pts, self.stream.time_base
+        self._time_s = self._timeline.next(
+            float(stamp * tick_s) if stamp is not None and tick_s else None
+        )
+        self._has_shown = True
+        self._damage.receive(decoded, self._time_s)
+        return Frame(picture, time_s=self._time_s)
 
 
 def _copied(packet: "av.Packet[Any]") -> "av.Packet[Any]":

@@ -1,9 +1,11 @@
 """Video files, alone or one after another."""
 
 import logging
+import math
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
-from itertools import chain
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from threading import Lock
 
@@ -18,7 +20,8 @@ from rtseg.video.source import DEFAULT_RATE, Source, SourceOptions
 log = logging.getLogger(__name__)
 
 _COUNT_PACKETS_BELOW_BYTES = 128 << 20
-_LONGEST_KEY_FRAME_GAP_S = 12
+_SEEK_LEADS_S = (0, 1, 4, 16, math.inf)  # MPEG streams land on the key frame after the target
+_BEFORE_THE_START_S = -10
 _SEEK_TOLERANCE_S = 1e-4
 
 
@@ -39,7 +42,8 @@ class VideoFile(Source):
         self._first = [first]
         self.rate = self._decoder.rate
         stream, length = self._decoder.stream, self._container.duration
-        self._stated_s = length / av.time_base if length and stream.start_time is not None else None
+        self._stream_index, self._can_seek = stream.index, stream.start_time is not None
+        self._stated_s = length / av.time_base if length and self._can_seek else None
         self.duration_s = self._stated_s
         if stream.duration and stream.time_base:
             self.duration_s = float(stream.duration * stream.time_base)
@@ -47,6 +51,7 @@ class VideoFile(Source):
 
     def close(self) -> None:
         with self._lock:
+            self._can_seek = False
             self._decoded.close()
             self._container.close()
 
@@ -70,22 +75,17 @@ class VideoFile(Source):
 
     def _seek(self) -> bool:
         """Go to a key frame before `start_s`. A file with no clock is decoded from its start."""
-        stream = self._decoder.stream
-        if stream.start_time is None or not stream.time_base:
+        if not self._can_seek:
             return False
-        # MPEG streams land on any packet, and then need time to come upon a key frame.
-        lead_s = _LONGEST_KEY_FRAME_GAP_S if self._decoder.is_mpeg_stream else 0
-        if self.options.start_s <= lead_s:
-            return False
-        offset = int((self.options.start_s - lead_s) / stream.time_base)
-        try:
-            self._container.seek(stream.start_time + offset, stream=stream)
-        except av.FFmpegError:
-            return False
-        self._first.clear()
-        self._decoded.close()
-        self._decoded = self._decoder.frames()
-        self._decoder.timeline.seek()
+        for lead_s in _SEEK_LEADS_S:
+            self._decoded.close()
+            with suppress(av.FFmpegError):
+                self._decoder.seek(max(self.options.start_s - lead_s, _BEFORE_THE_START_S))
+                self._first.clear()
+            self._decoded = self._decoder.frames()
+            self._first = self._first or list(islice(self._decoded, 1))
+            if self._first and self._first[0].time_s <= self.options.start_s + _SEEK_TOLERANCE_S:
+                break
         return True
 
     def _index_at(self, time_s: float) -> int:
@@ -94,7 +94,7 @@ class VideoFile(Source):
         if self._decoder.stamps_are_dts or path.stat().st_size > _COUNT_PACKETS_BELOW_BYTES:
             return round(time_s / period_s)
         with _open(path) as container:
-            stream = container.streams[self._decoder.stream.index]
+            stream = container.streams[self._stream_index]
             start, tick_s = stream.start_time or 0, float(stream.time_base or 0)
             stamps = (packet.pts for packet in container.demux(stream) if packet.pts is not None)
             try:
@@ -115,13 +115,14 @@ class Playlist(Source):
         for path in self.files:
             start_s = end_s
             try:
-                with closing(VideoFile(path, self.options)) as video:
+                with closing(VideoFile(path, replace(self.options, start_s=0))) as video:
                     self.rate = video.rate
                     for frame in video._read():
                         frame.index, frame.name = index, path.name
                         frame.time_s += start_s
                         index, end_s = index + 1, frame.time_s + 1 / (self.rate or DEFAULT_RATE)
-                        yield frame
+                        if frame.time_s >= self.options.start_s - _SEEK_TOLERANCE_S:
+                            yield frame
             except InputError as error:
                 log.warning("Skipped: %s", error)
         if index == 0:

@@ -6,6 +6,7 @@ import ssl
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import av
@@ -18,7 +19,6 @@ from rtseg.video.frame import Frame
 from rtseg.video.modes import Mode
 from rtseg.video.relay import Relayed
 from rtseg.video.source import SourceOptions
-from rtseg.video.timing import arrived
 
 _SILENCE_S = 3.0  # after which a connection is given up and made again
 _CONNECT_S = 8.0
@@ -81,7 +81,7 @@ class Reconnecting(Relayed):
         with closing(decoder.frames(_SILENCE_S if self.is_camera else math.inf)) as frames:
             for index, frame in enumerate(frames):
                 frame.index, frame.continues = index, index > 0
-                yield arrived(frame, frame.arrived_s) if self.is_camera else frame
+                yield frame if self.is_camera else replace(frame, captured_unix_ns=None)
         if not self.is_camera:
             decoder.report_damage(self.duration_s)
 

@@ -1,30 +1,35 @@
 """Frame times that only rise, and playing frames at those times."""
 
+import math
 import time
 from collections.abc import Iterator
 from threading import Event
 
 from rtseg.video.frame import Frame
 
+_JITTER_PERIODS = 2.5
+_SHORTEST_STEP_S = 1e-4
 _LONGEST_WAIT_S = 5.0  # a longer gap between frames is a jump in the clock, not a pause
 
 
 class Timeline:
     """Turns timestamps, which may start anywhere, be missing or go back, into seconds from 0."""
 
-    def __init__(self, period_s: float) -> None:
+    def __init__(self, period_s: float, longest_gap_s: float = math.inf) -> None:
         self._period_s = period_s
+        self._longest_gap_s = longest_gap_s
         self._origin_s: float | None = None
         self._last_s = -period_s
+        self._has_sought = False
 
     def next(self, stamp_s: float | None) -> float:
         """The next frame's time. Without a usable stamp, it follows the last by one period."""
         time_s = self._last_s + self._period_s
         if stamp_s is not None:
-            if self._origin_s is None or stamp_s - self._origin_s <= self._last_s:
+            if self._origin_s is None or self._is_jump(stamp_s - self._origin_s):
                 self._origin_s = stamp_s - time_s
-            time_s = stamp_s - self._origin_s
-        self._last_s = time_s
+            time_s = max(stamp_s - self._origin_s, self._last_s + _SHORTEST_STEP_S)
+        self._last_s, self._has_sought = time_s, False
         return time_s
 
     def cut(self) -> None:
@@ -32,8 +37,13 @@ class Timeline:
         self._origin_s = None
 
     def seek(self) -> None:
-        """The next stamp comes from the same clock, and may lie before the last."""
-        self._last_s = -self._period_s
+        """The next stamp comes from the same clock, but from anywhere on it."""
+        self._last_s, self._has_sought = -self._period_s, True
+
+    def _is_jump(self, time_s: float) -> bool:
+        """A stamp that is repeated or a little out of order must not shift all later ones."""
+        is_near = -_JITTER_PERIODS * self._period_s < time_s - self._last_s <= self._longest_gap_s
+        return not (is_near or self._has_sought)
 
 
 def paced(frames: Iterator[Frame], stop: Event, *, are_stored: bool = True) -> Iterator[Frame]:

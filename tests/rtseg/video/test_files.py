@@ -37,7 +37,7 @@ def test_times_follow_a_variable_rate_from_zero(tmp_path, suffix, first_s, caplo
 
 
 @pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts"])
-def test_seeking_keeps_the_files_own_indices_and_times(tmp_path, suffix):
+def test_seeking_keeps_the_files_own_indices_and_times(tmp_path, suffix, caplog):
     stamps = UNEVEN_TIMES * 6
     path = write_video(tmp_path / f"a.{suffix}", count_to(41), times=stamps + 9, options={"g": "4"})
     for first in (1, 18, 40):
@@ -45,6 +45,7 @@ def test_seeking_keeps_the_files_own_indices_and_times(tmp_path, suffix):
         assert numbers(frames) == [frame.index for frame in frames] == list(range(first, 41))
         assert times(frames) == pytest.approx(stamps[first:], abs=1e-3)
         assert not frames[0].continues
+    assert not caplog.messages
 
 
 @pytest.mark.parametrize("suffix", ["avi", "h264"])
@@ -110,6 +111,33 @@ def test_reading_carries_on_past_damage_and_says_where(tmp_path, caplog, monkeyp
     assert (numbers(frames)[-1], frames[-1].time_s) == (49, pytest.approx(49 / 25))
     (message,) = caplog.messages
     assert any(f"damaged near {time_s} s" in message for time_s in (0.9, 1.0))
+
+
+def test_what_matroska_skips_in_silence_is_reported(tmp_path, caplog):
+    clusters = {"cluster_time_limit": "100"}
+    path = write_video(
+        tmp_path / "a.mkv", noisy(50), options={"g": "1"}, container_options=clusters
+    )
+    data = bytearray(path.read_bytes())
+    fifth_cluster = len(b"\x1fC\xb6u".join(data.split(b"\x1fC\xb6u")[:6]))
+    data[fifth_cluster : fifth_cluster + 20] = bytes(20)
+    path.write_bytes(data)
+    assert len(read(path)) < 50
+    assert "damaged near" in caplog.text
+
+
+def test_a_frame_that_the_decoder_swallows_in_silence_is_reported(tmp_path, caplog):
+    options = {"x265-params": "log-level=none:keyint=1:pools=none", "preset": "ultrafast"}
+    path = write_video(tmp_path / "a.mp4", count_to(20, 64, 64), codec="libx265", options=options)
+    with av.open(str(path)) as container:
+        tenth = list(container.demux())[10]
+    data = bytearray(path.read_bytes())
+    data[tenth.pos : tenth.pos + tenth.size] = (tenth.size - 4).to_bytes(4, "big") + bytes(
+        [60 << 1, *[1] * (tenth.size - 5)]  # one unit of a kind that decoders pass over
+    )
+    path.write_bytes(data)
+    assert len(read(path)) == 19
+    assert "damaged near 0.4 s" in caplog.text
 
 
 def add_cover_art(container):
