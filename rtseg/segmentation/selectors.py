@@ -58,7 +58,7 @@ def margin(scores: Floats) -> float:
 
 
 class SteadyPick:
-    """Stays with a pathway until it has cost enough to be worth leaving, so near ties don't flap."""
+    """Keeps a pathway until staying has cost enough, so that near ties do not flap."""
 
     SWITCH_COST = 0.03  # in Dice, summed over frames
     TIE = 0.003

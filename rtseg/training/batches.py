@@ -48,8 +48,11 @@ class Batches(torch.utils.data.Dataset[tuple[Tensor, Tensor, Tensor]]):
     def _scene(self, warps: Warps, rng: Generator) -> Picture:
         layers = self._draw(rng)
         if not self._recipe.published:
-            if rng.random() < 0.35:
-                layers = _paste(self._draw(rng), layers)
+            if rng.random() < 0.15:
+                layers = _withdraw(layers, rng)
+            if rng.random() < 0.3:
+                donor = self._draw(rng)
+                layers = _paste(_withdraw(donor, rng) if rng.random() < 0.3 else donor, layers)
             if rng.random() < 0.1:
                 layers = _paste_decoy(self._draw(rng), self._draw(rng), layers)
         picture = cv2.cvtColor(layers, cv2.COLOR_RGBA2RGB)
@@ -78,7 +81,7 @@ def reframe(layers: Picture, size: int, rng: Generator) -> Picture:
     if rng.random() < 0.6:
         angle += rng.uniform(-0.6, 0.6)
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-    span = np.exp(rng.uniform(-0.45, 0.1) + rng.uniform(-0.15, 0.15, 2))
+    span = np.exp(rng.uniform(-0.35, 0.15) + rng.uniform(-0.15, 0.15, 2))
     stretch = np.array([[span[0] * rng.choice([-1, 1]), rng.uniform(-0.1, 0.1)], [0, span[1]]])
     side = len(layers)
     linear = turn @ stretch * side / size
@@ -86,6 +89,24 @@ def reframe(layers: Picture, size: int, rng: Generator) -> Picture:
     to_source = np.column_stack([linear, centre - linear @ np.full(2, (size - 1) / 2)])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(layers, to_source, (size, size), None, flags, cv2.BORDER_REFLECT)
+
+
+def _withdraw(layers: Picture, rng: Generator) -> Picture:
+    """Slide the scene until a tool only peeks in, which is when it is most often missed."""
+    size = len(layers)
+    rows, columns = np.nonzero(layers[::4, ::4, 3] > 127)
+    if not len(rows):
+        return layers
+    axis = int(np.abs(rows.mean() - size / 8) > np.abs(columns.mean() - size / 8))
+    along = 4 * (rows if axis else columns)
+    showing = rng.uniform(0.04, 0.2) * size
+    if along.mean() > size / 2:
+        distance = np.clip(size - showing - along.min(), 0, size / 2)
+    else:
+        distance = -np.clip(along.max() - showing, 0, size / 2)
+    shift = np.eye(2, 3)
+    shift[axis, 2] = round(distance)
+    return cv2.warpAffine(layers, shift, (size, size), None, cv2.INTER_NEAREST, cv2.BORDER_REFLECT)
 
 
 def _paste(donor: Picture, layers: Picture) -> Picture:

@@ -126,4 +126,4 @@ def _published_loss(logits: Tensor, truth: Tensor, weights: Tensor) -> Tensor:
 def _loss(logits: Tensor, truth: Tensor, weights: Tensor) -> Tensor:
     """Dice for each picture, as it is scored. The smoothing gives tool-free ones a gradient."""
     cross_entropy = functional.binary_cross_entropy_with_logits(logits, truth, weights)
-    return cross_entropy + _dice_loss(logits, truth, weights, smoothing=0.004 * truth.shape[1])
+    return cross_entropy + _dice_loss(logits, truth, weights, smoothing=0.0015 * truth.shape[1])

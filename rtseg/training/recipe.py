@@ -26,6 +26,6 @@ class Recipe:
 
 PRESETS = {
     "finetune": Recipe(steps=1500, learning_rate=3e-4),
-    "fresh": Recipe(steps=10_000, learning_rate=1.5e-3),
+    "fresh": Recipe(steps=10_000, learning_rate=1e-3),
     "paper": Recipe(5000, 1e-4, batch=2, architecture="paper_pair", layout="radii"),
 }

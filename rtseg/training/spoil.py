@@ -36,6 +36,10 @@ def _shadow(picture: Picture, rng: Generator) -> Picture:
     return _mix(picture, dark, 1.6 * _cloud(len(picture), 3, rng) - 0.4)
 
 
+def _dim(picture: Picture, rng: Generator) -> Picture:
+    return cv2.convertScaleAbs(picture, alpha=rng.uniform(0.3, 0.6))
+
+
 def _smoke(picture: Picture, rng: Generator) -> Picture:
     grey = cv2.add(np.zeros_like(picture), rng.uniform(120, 220) + rng.uniform(-10, 15, 3))
     density = rng.uniform(0.2, 0.65) * _cloud(len(picture), int(rng.integers(2, 6)), rng)
@@ -106,6 +110,7 @@ _STEPS = [
     (0.1, _glare),
     (0.85, _colour),
     (0.7, _tone),
+    (0.06, _dim),
     (0.3, _focus),
     (0.1, _motion),
     (0.08, add_noise),

@@ -52,13 +52,12 @@ def train(job: Job, track: Track, say: Callable[[str], None]) -> Model:
     if doubtful := [example.pair.mask for example in examples if example.tool_share > MOSTLY_TOOL]:
         say(str(refuse("Seemingly inverted", doubtful, "Training on them as they are.")))
     training, held_out = split(examples, recipe)
-    held_out = [example for example in held_out if example.tool_share > 0]
     if job.start is None and len(held_out) < FOLDS:
         raise InputError(
-            f"A new model needs {FOLDS} held-out frames with a tool to fit its selectors, and has "
+            f"A new model needs {FOLDS} held-out frames to fit its selectors, and has "
             f"{len(held_out)}: add frames, or raise --hold-out."
         )
-    say(f"Training on {len(training)} frames; {len(examples) - len(training)} are held out.")
+    say(f"Training on {len(training)} frames; {len(held_out)} are held out.")
 
     torch.manual_seed(recipe.seed)
     network = job.start.module() if job.start else segmentation_network(recipe.architecture, True)
@@ -72,7 +71,6 @@ def train(job: Job, track: Track, say: Callable[[str], None]) -> Model:
 
     total = len(held_out) * variants_of(held_out, recipe)
     trials = list(track(run_trials(descent.averaged, held_out, recipe), "Testing", total))
-    trials = [trial for trial in trials if np.isfinite(trial.dice).all()]
     if job.start is None or len(held_out) >= FRAMES_TO_REFIT:
         say("Fitting the selectors.")
         selectors = fit_selectors(trials, recipe.seed)
@@ -107,7 +105,7 @@ def _card(job: Job, training: Sequence[Example], trials: Sequence[Trial]) -> Car
     }
     del run["held_videos"]
     scores = {}
-    if plain := [trial.dice for trial in trials if trial.plain]:
+    if plain := [trial.dice for trial in trials if trial.reported]:
         means = np.mean(plain, axis=0, dtype=float).round(4).tolist()
         scores["held_out_dice"] = dict(zip(PATHWAYS, means, strict=True))
     return replace(card, training=[*card.training, run], scores=scores)

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from rtseg.arrays import Floats
-from rtseg.labelled.scores import dice
+from rtseg.arrays import Floats, Mask
+from rtseg.labelled.scores import FALSE_ALARM_SHARE, dice
 from rtseg.segmentation.features import dispute_features, mask_stack, published_features
 from rtseg.segmentation.pathways import predict
 from rtseg.segmentation.selectors import PATHWAYS
@@ -20,12 +20,13 @@ from rtseg.views.warps import warps_for
 
 MOST_VARIANTS = 10
 ENOUGH_TRIALS = 2400
+FALSE_ALARM_COST = 0.3  # in Dice; without it, selectors learn to take the larger mask
 
 
 @dataclass(frozen=True)
 class Trial:
     order: int  # of its frame among the held-out ones
-    plain: bool  # the frame as it is, not turned or zoomed
+    reported: bool  # it holds a tool, and is not turned or zoomed
     dice: Floats  # of each of PATHWAYS
     published: Floats
     dispute: Floats
@@ -55,12 +56,18 @@ def run_trials(network: nn.Module, examples: Sequence[Example], recipe: Recipe) 
                 layers = reframe(example.layers, size, rng) * warps.visible[..., None]
             prediction = predict(engine, layers[..., :3].copy(), warps)
             truth = layers[..., 3] > 127
-            scores = [dice(prediction.probability(name) > 0.5, truth) for name in PATHWAYS]
+            scores = [_score(prediction.probability(name) > 0.5, truth) for name in PATHWAYS]
             yield Trial(
                 order,
-                plain=not variant,
-                dice=np.array(scores if truth.any() else [np.nan] * len(scores), np.float32),
+                reported=not variant and bool(truth.any()),
+                dice=np.array(scores, np.float32),
                 published=published_features(prediction),
                 dispute=dispute_features(prediction),
                 masks=mask_stack(prediction),
             )
+
+
+def _score(mask: Mask, truth: Mask) -> float:
+    if truth.any():
+        return dice(mask, truth)
+    return 1 - FALSE_ALARM_COST * min(float(mask.mean()) / FALSE_ALARM_SHARE, 1)

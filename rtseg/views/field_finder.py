@@ -1,5 +1,6 @@
 """Find the field of view in a picture, and follow it through a video."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -76,19 +77,23 @@ class FieldFollower:
                 self._field, self._votes = sighting.field, 0
 
     def _disagrees(self, sighting: _Sighting) -> bool:
-        if self._alike(sighting.field, self._field):
+        seen, held = sighting.field, self._field
+        if self._alike(seen, held):
             return False
+        if seen.circle and held.circle:
+            found_more = not self._near(seen.circle, held.circle)
+        else:
+            found_more = seen.circle is not None or _area(seen) < _area(held)
         # A shadow on the rim hides the border; only light outside the field proves it gone.
-        found_more = _area(sighting.field) < _area(self._field) or (
-            sighting.field.circle is not None and self._field.circle is None
-        )
-        return found_more or sighting.spills_from(self._field)
+        return found_more or sighting.spills_from(held)
 
     def _alike(self, one: Field, other: Field, leeway: float = 1) -> bool:
-        if (one.circle is None) != (other.circle is None):
-            return False
-        moved = np.subtract([*one.box, *(one.circle or ())], [*other.box, *(other.circle or ())])
-        return bool(np.abs(moved).max() <= leeway * SAME_WITHIN * max(self._frame_size))
+        first, second = ([*field.box, *(field.circle or ())] for field in (one, other))
+        return len(first) == len(second) and self._near(first, second, leeway)
+
+    def _near(self, one: Sequence[float], other: Sequence[float], leeway: float = 1) -> bool:
+        moved = np.abs(np.subtract(one, other)).max()
+        return bool(moved <= leeway * SAME_WITHIN * max(self._frame_size))
 
 
 def _area(field: Field) -> int:

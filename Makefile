@@ -1,0 +1,40 @@
+PYTHON ?= python3
+VENV := .venv
+EXTRAS := dev$(shell nvidia-smi -L >/dev/null 2>&1 && echo ,tensorrt)
+QT_LIBRARIES := fonts-dejavu-core libdbus-1-3 libegl1 libfontconfig1 libgl1 libglib2.0-0 \
+	libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxcb-xkb1 libxkbcommon-x11-0
+SUDO := $(shell [ "$$(id -u)" = 0 ] || echo sudo)
+HAS_SCREEN := $(DISPLAY)$(WAYLAND_DISPLAY)$(filter Darwin,$(shell uname))
+SAMPLE = "$$($(VENV)/bin/python -c 'import rtseg; print(rtseg.sample_video())')"
+
+.PHONY: setup demo test weights
+
+setup: $(VENV)/.ready
+
+demo: setup
+ifneq ($(HAS_SCREEN),)
+	$(VENV)/bin/rtseg-view --source $(SAMPLE)
+else
+	@mkdir -p build
+	$(VENV)/bin/rtseg-run --source $(SAMPLE) --record build/demo.mp4 --overwrite
+	@echo "There is no display, so the annotated video is in $(CURDIR)/build/demo.mp4"
+endif
+
+test: setup
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
+	$(VENV)/bin/pytest
+
+$(VENV)/.ready: pyproject.toml constraints.txt
+	@if command -v apt-get >/dev/null && \
+		apt-get install --simulate $(QT_LIBRARIES) --no-upgrade 2>&1 | grep -qE '^(Inst|E:)'; then \
+		echo "Installing Qt's system libraries"; \
+		$(SUDO) apt-get update -qq && \
+		$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $(QT_LIBRARIES); \
+	fi
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --constraint constraints.txt --editable '.[$(EXTRAS)]'
+	touch $@
+
+include engines/engines.mk benchmarks/benchmarks.mk

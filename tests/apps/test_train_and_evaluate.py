@@ -1,0 +1,48 @@
+import re
+import sys
+
+import pytest
+
+from rtseg_apps import evaluate, train
+from scenes import bar, labelled_folder, save
+
+
+@pytest.fixture
+def call(monkeypatch, capsys):
+    def call(command, *arguments):
+        monkeypatch.setattr(sys, "argv", ["command", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            command.main()
+        return stop.value.code or 0, *capsys.readouterr()
+
+    return call
+
+
+def test_a_trained_model_is_scored_in_a_self_contained_report(call, tmp_path):
+    data, model, report = labelled_folder(tmp_path / "data"), tmp_path / "m", tmp_path / "r.html"
+    save(data / "case0/masks/2.png", ~bar())
+    status, _, said = call(train, data, "--out", model, "--steps", 1, "--size", 64)
+    assert status == 0
+    assert re.search(r"Seemingly inverted: \S*case0.masks.2\.png", said)
+
+    options = ["--model", model, "--engine", "torch", "--report", report]
+    status, printed, _ = call(evaluate, data, *options, "--flicker", data / "case1/images")
+    assert status == 0
+    assert all(word in printed for word in ["hindsight", "regret", "case1", "blinking"])
+    assert re.findall(r'(?:src|href)="(.{5})', report.read_text("utf-8")) == ["data:"] * 4
+
+
+@pytest.mark.parametrize(
+    ("command", "arguments", "cause"),
+    [
+        (train, ["nowhere", "--out", "m"], "nowhere is not a folder"),
+        (train, [".", "--out", "m", "--size", "100"], "multiple of 32"),
+        (train, ["--colour"], "--colour"),
+        (evaluate, ["."], "holds no pictures"),
+    ],
+)
+def test_a_wrong_call_gives_one_line(call, tmp_path, monkeypatch, command, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    status, _, said = call(command, *arguments)
+    assert (status, said.count("\n")) == (2, 1)
+    assert cause in said

@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+
+from rtseg.evaluation.flicker import blinking_share
+from rtseg.evaluation.marks import SELECTORS, STRATEGIES, Mark
+from rtseg.evaluation.report import Table, page
+from rtseg.evaluation.tables import interval, segmentation_tables
+from scenes import bar
+
+
+def mark(video, rect, polar, pick, marked=None):
+    dice = {"rect": rect, "polar": polar}
+    picks = dict.fromkeys(SELECTORS, pick) | {"hindsight": max(dice, key=dice.get)}
+    dice = {name: dice[picks.get(name, name if name in dice else "rect")] for name in STRATEGIES}
+    shares = dict.fromkeys(STRATEGIES, marked)
+    return Mark(video, "f.png", marked is None, dice, shares, picks, 0.0, np.zeros(20), {})
+
+
+def test_regret_gain_picks_and_false_alarms_add_up():
+    marks = [
+        mark("op_1", 0.9, 0.5, "rect"),
+        mark("op_2", 0.6, 0.8, "polar"),
+        mark("other", 0.6, 0.8, "rect"),
+        mark("other", 0, 0, "rect", marked=0.004),
+        mark("other", 0, 0, "rect", marked=0.006),
+    ]
+    groups, overall, picks, _ = ({r[0]: r[1:] for r in t.rows} for t in segmentation_tables(marks))
+    assert groups["auto"] == ["0.850", "0.600", "0.725"]
+    assert overall["auto"][0] == "0.7667"
+    assert overall["auto"][-3:] == ["0.0667", "50%", "1 of 2"]
+    assert picks["auto"] == ["0%", "67%", "50%", "100%", "100%", "50%"]
+
+
+def test_an_interval_widens_when_neighbouring_frames_are_alike():
+    runs = np.repeat([0.2, 0.9] * 5, 20)
+    assert np.ptp(interval(runs)) > 2 * np.ptp(interval(np.random.default_rng(0).permutation(runs)))
+
+
+def test_motion_is_not_flicker_but_a_blink_is():
+    assert blinking_share(bar(row=row) for row in range(10, 20)) == 0
+    assert blinking_share([bar(length=20), bar(length=40), bar(length=20)]) == pytest.approx(0.5)
+
+
+def test_names_stay_text_in_the_report():
+    assert "<b>" not in page("t", [Table("<b>", ["<b>"], [["<b>"]], "<b>")])

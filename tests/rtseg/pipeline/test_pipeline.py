@@ -1,0 +1,93 @@
+import itertools
+import threading
+
+import numpy as np
+import pytest
+
+import rtseg
+from rtseg.pipeline import Pipeline
+from rtseg.pipeline.channel import Channel
+from rtseg.pipeline.meter import Meter
+from rtseg.video.sources import SourceOptions, open_source
+from scenes import tissue
+
+PICTURE = tissue(96, 64)
+
+
+def noisy():
+    """An endless camera whose picture never freezes."""
+    return (tissue(96, 64, seed) for seed in itertools.count())
+
+
+def stage_threads():
+    return [t for t in threading.enumerate() if t.name in ("_capture", "_work", "_finish")]
+
+
+def test_every_frame_comes_out_in_order_with_its_own_time():
+    results = list(rtseg.stream([(PICTURE, index / 8) for index in range(20)]))
+    assert [(r.frame, r.time_s) for r in results] == [(index, index / 8) for index in range(20)]
+
+
+def test_a_stream_is_read_only_a_little_ahead_and_stops_when_dropped():
+    read = itertools.count()
+    results = rtseg.stream(PICTURE for _ in read)
+    next(results)
+    results.close()
+    assert next(read) < 25
+    assert not stage_threads()
+
+
+def test_a_failing_source_delivers_its_frames_and_then_its_error(segmenter):
+    def camera():
+        yield from [PICTURE] * 5
+        raise ConnectionError("gone")
+
+    seen = []
+    with Pipeline(open_source(camera()), segmenter) as pipeline, pytest.raises(ConnectionError):
+        seen.extend(result.frame for result in pipeline)
+    assert seen == [0, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("stage", ["field_of", "predict", "score", "conclude"])
+def test_an_error_in_any_stage_stops_all_and_reaches_the_caller(segmenter, monkeypatch, stage):
+    monkeypatch.setattr(segmenter, stage, lambda *_: 1 / 0)
+    with Pipeline(open_source(noisy()), segmenter) as pipeline, pytest.raises(ZeroDivisionError):
+        list(pipeline)
+    assert not stage_threads()
+
+
+def test_stopping_delivers_every_frame_already_read(segmenter):
+    with Pipeline(open_source(noisy()), segmenter) as pipeline:
+        for _ in pipeline:
+            pipeline.stop()
+        summary = pipeline.summary()
+    assert summary["frames_in"] == summary["frames_out"] > 0
+
+
+def test_a_live_source_drops_for_a_stalled_consumer_and_counts_it(segmenter):
+    source = open_source(noisy(), SourceOptions(realtime=True, rate=500))
+    with Pipeline(source, segmenter, max_frames=100) as pipeline:
+        results = iter(pipeline)
+        next(results)
+        for thread in stage_threads():
+            thread.join()
+        rest = [result.frame for result in results]
+        summary = pipeline.summary()
+    assert len(rest) <= 3
+    assert summary["frames_in"] == 100 == summary["frames_out"] + summary["dropped"]
+
+
+def test_a_lossy_channel_keeps_the_newest():
+    channel = Channel(2, lossy=True)
+    for item in range(5):
+        channel.put(item)
+    channel.close()
+    assert (list(channel), channel.dropped, channel.put(5)) == ([3, 4], 3, False)
+
+
+def test_latency_percentiles_match_the_exact_ones():
+    meter, latencies = Meter(), np.random.default_rng(0).lognormal(3, 0.5, 5000)
+    for latency in latencies:
+        meter.count(latency)
+    exact = np.percentile(latencies, [50, 95, 99, 100])
+    assert list(meter.latency_ms().values()) == pytest.approx(exact, rel=0.01)

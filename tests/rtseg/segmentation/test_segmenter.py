@@ -1,0 +1,80 @@
+import json
+import shutil
+from collections import defaultdict
+
+import numpy as np
+import pytest
+
+import rtseg
+from rtseg.labelled.folders import find_pairs
+from rtseg.labelled.frames import read_frames
+from rtseg.labelled.scores import dice
+from rtseg.segmentation.model import SHIPPED, Model
+from scenes import tissue
+
+
+@pytest.fixture(scope="module")
+def picture():
+    return next(rtseg.stream(rtseg.sample_video())).source.rgb()
+
+
+def test_a_picture_gives_a_mask_of_its_size_and_its_two_tools(segmenter, picture):
+    result = segmenter.segment(picture)
+    assert (result.mask.dtype, result.mask.shape) == (bool, picture.shape[:2])
+    assert (result.state, len(result.tools)) == ("ok", 2)
+    assert sum(tool.area_px for tool in result.tools) == pytest.approx(result.mask.sum(), rel=0.05)
+
+
+def test_nothing_is_remembered_between_calls(segmenter, picture):
+    first = segmenter.segment(picture)
+    segmenter.segment(picture[::-1, 100:])
+    again = segmenter.segment(picture)
+    assert np.array_equal(first.mask, again.mask)
+    assert first.tools == again.tools
+
+
+@pytest.mark.parametrize("level", [0, 16, 128, 255])
+def test_a_blank_picture_holds_no_tool(segmenter, level):
+    result = segmenter.segment(np.full((360, 640, 3), level, np.uint8))
+    assert result.state == "no_tool"
+    assert not result.mask.any()
+
+
+def test_nothing_is_marked_outside_a_field_set_by_hand(picture):
+    mask = rtseg.Segmenter("cpu", field="rect:0,0,640,720").segment(picture).mask
+    assert mask[:, :640].any()
+    assert not mask[:, 640:].any()
+
+
+@pytest.mark.parametrize("pathway", ["rect", "polar", "blend"])
+def test_a_fixed_selector_always_takes_its_pathway(segmenter, picture, pathway):
+    result = rtseg.Segmenter("cpu", pathway).segment(picture)
+    assert result.pathway == pathway
+    assert dice(result.mask, segmenter.segment(picture).mask) > 0.9
+
+
+@pytest.mark.parametrize("wrong", [np.zeros((9, 9)), tissue() / 255, "frame.png"])
+def test_anything_but_an_rgb_array_is_refused(segmenter, wrong):
+    with pytest.raises(rtseg.InputError, match="uint8"):
+        segmenter.segment(wrong)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [({"format_version": 2}, "newer rtseg"), ({"size": 250}, "size 250"), (None, "not a usable")],
+)
+def test_a_model_that_cannot_be_used_is_refused(tmp_path, change, message):
+    card = shutil.copytree(SHIPPED, tmp_path / "model") / "card.json"
+    card.write_text(json.dumps(json.loads(card.read_bytes()) | change) if change else "{")
+    with pytest.raises(rtseg.InputError, match=message):
+        Model.load(card.parent)
+
+
+def test_the_shipped_model_holds_on_real_frames(segmenter, real_data):
+    scores = defaultdict(list)
+    for frame in read_frames(find_pairs([real_data / "val"])[::3]):
+        if frame.mask.any():
+            group = frame.pair.video.rstrip("0123456789")
+            scores[group].append(dice(segmenter.segment(frame.picture).mask, frame.mask))
+    assert len(scores) == 6
+    assert np.mean([np.mean(group) for group in scores.values()]) > 0.85

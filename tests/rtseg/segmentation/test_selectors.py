@@ -1,0 +1,49 @@
+import cv2
+import numpy as np
+import pytest
+
+from rtseg.segmentation.features import SHAPE_FEATURES, shape_features
+from rtseg.segmentation.model import Model
+from rtseg.segmentation.selectors import SteadyPick, load_selector
+from scenes import bar, prediction_of
+
+
+def named_features(mask):
+    return dict(zip(SHAPE_FEATURES, shape_features(mask), strict=True))
+
+
+def test_features_of_a_bar_beside_a_speck():
+    mask = bar(100, row=20, length=60, thickness=10)
+    mask[90, 90] = True
+    features = named_features(mask)
+    assert features["components"] == 2
+    assert features["tool share"] == pytest.approx(0.0601)
+    assert features["area"] == pytest.approx(0.06)
+    assert features["major axis"] == pytest.approx(4 * 0.6 / np.sqrt(12))
+    assert features["eccentricity"] == pytest.approx(np.sqrt(1 - (10 / 60) ** 2))
+    assert features["axis to centre"] == pytest.approx(0.3)
+    assert (features["solidity"], features["Euler number"]) == (1, 1)
+
+
+def test_a_ring_has_a_hole_and_diagonal_neighbours_are_apart():
+    ring = cv2.circle(np.zeros((100, 100), np.uint8), (50, 50), 30, 1, 6).view(bool)
+    assert named_features(ring)["Euler number"] == 0
+    assert named_features(ring)["solidity"] < 0.5
+    assert named_features(np.eye(5, dtype=bool))["components"] == 5
+
+
+@pytest.mark.parametrize("name", ["auto", "features", "cnn"])
+@pytest.mark.parametrize("fill", [0, 1])
+def test_selectors_score_empty_and_full_masks(name, fill):
+    mask = np.full((256, 256), fill)
+    scores = load_selector(name, Model.load())(prediction_of(mask, mask))
+    assert np.isfinite(scores[:2]).all()
+
+
+def test_the_pick_ignores_near_ties_and_follows_a_clear_lead():
+    pick = SteadyPick()
+    wobble = np.random.default_rng(0).normal(0, 0.002, (500, 3))
+    assert len({pick(scores) for scores in wobble}) == 1
+    assert pick(np.array([0.0, 0.1, 0.0])) == "polar"
+    assert [pick(np.array([0.01, 0.0, 0.0])) for _ in range(6)][::5] == ["polar", "rect"]
+    assert pick(np.array([-np.inf, -np.inf, 0.0])) == "blend"

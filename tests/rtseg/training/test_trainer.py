@@ -1,0 +1,119 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+import rtseg
+from rtseg.labelled.folders import Pair, find_pairs
+from rtseg.labelled.frames import read_frames
+from rtseg.labelled.scores import dice
+from rtseg.segmentation.features import dispute_features, mask_stack, published_features
+from rtseg.segmentation.model import Model
+from rtseg.segmentation.selectors import load_selector
+from rtseg.training import descent
+from rtseg.training.depthwise import speed_up_depthwise
+from rtseg.training.examples import Example, split
+from rtseg.training.recipe import PRESETS, Recipe
+from rtseg.training.selector_fit import fit_selectors
+from rtseg.training.trainer import Job, train
+from rtseg.training.trials import Trial
+from scenes import bar, labelled_folder, prediction_of
+
+TINY = Recipe(steps=4, learning_rate=1e-3, batch=2, size=64, hold_out=0)
+
+
+def run(job, track=lambda items, *_: items):
+    said = []
+    return train(job, track, said.append), said
+
+
+@pytest.fixture
+def job(tmp_path):
+    return Job([labelled_folder(tmp_path / "data")], tmp_path / "model", TINY, Model.load())
+
+
+def test_fine_tuning_learns_a_new_tool_and_keeps_the_credits(job):
+    def score(model):
+        segmenter = rtseg.Segmenter("torch", model=model)
+        frames = read_frames(find_pairs(job.data))
+        return np.mean([dice(segmenter.segment(f.picture).mask, f.mask) for f in frames])
+
+    run(replace(job, recipe=replace(TINY, steps=0)))
+    before = score(job.out)
+    model, _ = run(replace(job, recipe=replace(TINY, steps=60, batch=4), overwrite=True))
+    assert score(job.out) > max(before + 0.05, 0.8)
+    assert model.card.credits == job.start.card.credits != []
+
+
+def test_a_killed_run_resumes_to_the_very_same_weights(job, tmp_path, monkeypatch):
+    def killed_midway(items, what, *_):
+        for index, item in enumerate(items):
+            if (what, index) == ("Training", 1):
+                raise KeyboardInterrupt
+            yield item
+
+    monkeypatch.setattr(descent, "CHECKPOINT_EVERY_S", 0)
+    whole, _ = run(replace(job, out=tmp_path / "whole"))
+    with pytest.raises(KeyboardInterrupt):
+        run(job, killed_midway)
+    resumed, said = run(job)
+    assert "Resuming from step 2." in said
+    assert all(np.array_equal(resumed.weights[name], whole.weights[name]) for name in whole.weights)
+    with pytest.raises(rtseg.InputError, match="already holds a model"):
+        run(job)
+
+
+def test_the_papers_two_networks_train_and_run_in_the_pipeline(job):
+    recipe = replace(PRESETS["paper"], steps=1, size=32, hold_out=0.5)
+    model, _ = run(replace(job, recipe=recipe, start=None))
+    assert sum(value.size for value in model.weights.values()) == pytest.approx(62e6, rel=0.01)
+    results = rtseg.stream(job.data[0] / "case0/images", model=job.out, engine="torch")
+    assert [result.prediction.warps.layout for result in results] == ["radii"] * 6
+
+
+@pytest.mark.parametrize("lengths", [[10] * 20, [40, 50, 60], [100], [95, 2]])
+def test_held_out_frames_are_whole_videos_or_the_end_of_each(lengths):
+    examples = [
+        Example(Pair(str(video), frame, None), None, None, 0)
+        for video, length in enumerate(lengths)
+        for frame in range(length)
+    ]
+    training, held_out = split(examples, replace(TINY, hold_out=0.15))
+    assert 0.1 < len(held_out) / len(examples) < 0.4
+    for held in held_out:
+        trained = [e.pair.picture for e in training if e.pair.video == held.pair.video]
+        assert max(trained, default=-1) < held.pair.picture
+        assert not trained or len(lengths) < 3
+
+
+@pytest.mark.parametrize("kernel", [3, 5])
+def test_the_faster_depthwise_gradient_is_the_true_one(kernel):
+    torch.manual_seed(0)
+    layer = torch.nn.Conv2d(4, 4, kernel, 2, kernel // 2, groups=4, bias=False)
+    features = torch.randn(2, 4, 8, 8, requires_grad=True)
+    wanted = [features, layer.weight] if kernel == 3 else [features]
+    plain = torch.autograd.grad(layer(features).square().sum(), wanted)
+    speed_up_depthwise(layer)
+    torch.testing.assert_close(torch.autograd.grad(layer(features).square().sum(), wanted), plain)
+
+
+def test_fitted_selectors_learn_to_avoid_the_pathway_that_lost_the_tool():
+    def case(index):
+        whole, part = bar(row=8 + index * 7 % 48, length=60), bar(row=8 + index * 7 % 48, length=9)
+        return prediction_of(*((whole, part) if index % 2 else (part, whole))), 1 - index % 2
+
+    trials = []
+    for index in range(160):
+        prediction, winner = case(index)
+        scores = np.array([0.3, 0.3, 0.6], np.float32)
+        scores[winner] = 1
+        features = (f(prediction) for f in (published_features, dispute_features, mask_stack))
+        trials.append(Trial(index, True, scores, *features))
+    model = replace(Model.load(), selectors=fit_selectors(trials, seed=0))
+    for name in ("features", "auto"):
+        selector = load_selector(name, model)
+        assert all(selector(p).argmax() == winner for p, winner in map(case, range(200, 210)))
+    cnn = model.selector_network.build()
+    for prediction, winner in map(case, range(200, 210)):
+        assert (cnn(torch.from_numpy(mask_stack(prediction))[None]) < 0.5) == winner

@@ -1,0 +1,62 @@
+import cv2
+import numpy as np
+import pytest
+
+from rtseg.video.frame import Frame
+from rtseg.views.field import Box, Circle, Field
+from rtseg.views.field_finder import FieldFollower, find_field
+from scenes import seen_through
+
+FRAME = Box(0, 0, 640, 360)
+DISC = Field.clipped(FRAME, Circle(320, 180, 170))
+CROPPED = Field.clipped(FRAME, Circle(320, 180, 270))
+SHAPES = {
+    "disc": DISC,
+    "cropped disc": CROPPED,
+    "off centre": Field.clipped(FRAME, Circle(200, 190, 300)),
+    "pillarbox": Field(Box(96, 0, 544, 360)),
+    "full frame": Field(FRAME),
+}
+
+
+def wrong_share(found, truth):
+    return np.mean(found.visible(640, 360) != truth.visible(640, 360))
+
+
+@pytest.mark.parametrize("border", [0, 16, 90])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_each_kind_of_field_is_found_on_a_black_or_grey_border(shape, border):
+    found = find_field(Frame.from_rgb(seen_through(SHAPES[shape], border=border)))
+    assert wrong_share(found, SHAPES[shape]) < 0.015
+    assert (found.circle is None) == (SHAPES[shape].circle is None)
+
+
+def test_text_and_a_menu_beside_the_disc_are_left_out():
+    picture = seen_through(DISC)
+    picture[30:330, 520:630] = (60, 90, 200)
+    cv2.putText(picture, "DOE, JANE", (5, 30), 0, 0.7, (255, 255, 255), 2)
+    assert wrong_share(find_field(Frame.from_rgb(picture)), DISC) < 0.015
+
+
+@pytest.mark.parametrize("shape", ["cropped disc", "full frame"])
+def test_a_black_tool_across_the_picture_costs_none_of_the_field(shape):
+    picture = cv2.line(seen_through(SHAPES[shape]), (0, 90), (640, 300), (0, 0, 0), 50)
+    found = find_field(Frame.from_rgb(picture)).visible(640, 360)
+    assert np.mean(SHAPES[shape].visible(640, 360) & ~found) < 0.015
+
+
+def test_the_field_holds_still_through_noise_darkness_and_glare():
+    follower = FieldFollower()
+    pictures = [seen_through(CROPPED, seed=seed) for seed in range(20)]
+    half_lit = pictures[0] * (np.arange(640) < 300)[:, None].astype(np.uint8)
+    for odd in (np.zeros_like(half_lit), np.full_like(half_lit, 255), half_lit):
+        pictures += [odd] * 20
+    assert len({follower(Frame.from_rgb(picture)) for picture in pictures}) == 1
+
+
+@pytest.mark.parametrize("after", ["disc", "full frame"])
+def test_the_field_follows_a_zoom_within_half_a_second(after):
+    follower = FieldFollower()
+    for field in [CROPPED] * 3 + [SHAPES[after]] * 12:
+        found = follower(Frame.from_rgb(seen_through(field)))
+    assert wrong_share(found, SHAPES[after]) < 0.015
