@@ -12,15 +12,16 @@ class Gated(nn.Module):
 
     def __init__(self):
         super().__init__()
-        self.stem = nn.Sequential(nn.Conv2d(3, 8, 3, padding=1), nn.BatchNorm2d(8), nn.Hardswish())
+        self.stem = nn.Sequential(nn.Conv2d(3, 8, 3, 2, 1), nn.BatchNorm2d(8), nn.Hardswish())
         self.gate = nn.Conv2d(8, 8, 1)
-        self.head = nn.Conv2d(8 + 4, 1, 3, stride=2, padding=1)
+        self.head = nn.Conv2d(8 + 4, 1, 3, padding=1)
         self.register_buffer("spread", torch.tensor([0.2, 0.3, 0.5]).view(1, 3, 1, 1))
 
     def forward(self, pictures, hints):
         features = self.stem((pictures - 0.5) / self.spread)
         features = features * self.gate(features.mean((2, 3), keepdim=True)).sigmoid()
-        return self.head(torch.cat([features, hints], 1))
+        doubled = nn.functional.interpolate(features, scale_factor=2.0)
+        return self.head(torch.cat([doubled, hints], 1))
 
 
 def gated_network(seed=0, name="gated"):

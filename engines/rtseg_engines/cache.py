@@ -16,7 +16,7 @@ import platformdirs
 
 from rtseg_engines.network import Network
 
-FORMAT = 2  # raise it when the same network would compile to something else
+FORMAT = 3  # raise it when the same network would compile to something else
 SUFFIX = ".rtseg-engine"
 
 

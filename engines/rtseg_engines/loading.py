@@ -73,7 +73,7 @@ def obstacle(engine: str) -> str | None:
     if engine == "tensorrt" and find_spec("torch_tensorrt") is None:
         return (
             "The tensorrt engine is not installed: "
-            "run pip install 'rtseg[tensorrt]', then rtseg-build-engines."
+            "in the checkout, pip install '.[tensorrt]', then run rtseg-build-engines."
         )
     return None
 

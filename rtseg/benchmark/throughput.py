@@ -1,6 +1,5 @@
 """Time the whole pipeline on a source, over repeats."""
 
-import os
 import platform
 from collections.abc import Sequence
 from statistics import median
@@ -10,6 +9,7 @@ from rtseg.benchmark.timing import peak_memory_mb, processor_name
 from rtseg.errors import InputError
 from rtseg.pipeline import Pipeline
 from rtseg.segmentation.segmenter import Segmenter
+from rtseg.video.cores import usable_cores
 from rtseg.video.sources import Source
 
 WARM_UP_FRAMES = 20
@@ -29,7 +29,7 @@ def run_once(source: Source, segmenter: Segmenter, max_frames: int) -> Summary:
 def report(runs: Sequence[Summary]) -> Summary:
     """The median of each figure over `runs`, except that drops are summed."""
     return {
-        "machine": f"{processor_name()}, {os.cpu_count()} logical cores, {platform.system()}",
+        "machine": f"{processor_name()}, {usable_cores()} cores, {platform.system()}",
         **{key: runs[0][key] for key in ("source", "size", "engine")},
         "fps": median(run["fps"] for run in runs),
         "dropped": sum(run["dropped"] for run in runs),

@@ -79,7 +79,7 @@ def test_running_calls_only_what_tensorrt_has(trt, monkeypatch):
     engine = create_autospec(trt.ICudaEngine, instance=True, num_io_tensors=3)
     engine.create_execution_context.return_value = context
     engine.get_tensor_name.side_effect = ["pictures", "hints", "output"].__getitem__
-    engine.get_tensor_shape.side_effect = {"output": (2, 1, 6, 8)}.__getitem__
+    engine.get_tensor_shape.side_effect = {"output": (2, 1, 12, 16)}.__getitem__
     monkeypatch.setattr(type(runtime._runtime()), "deserialize_cuda_engine", lambda *_: engine)
     monkeypatch.setattr(torch.cuda, "current_stream", create_autospec(torch.cuda.current_stream))
     monkeypatch.setattr(TensorRtEngine, "_record", lambda self: (self._enqueue, self._result))

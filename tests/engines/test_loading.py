@@ -157,7 +157,7 @@ def test_auto_does_not_rebuild_a_damaged_tensorrt_engine(gpu):
 
 def test_auto_names_the_missing_extra(gpu, monkeypatch):
     monkeypatch.setattr(loading, "find_spec", lambda name: None)
-    assert "pip install 'rtseg[tensorrt]'" in load(NETWORK).notice
+    assert "pip install '.[tensorrt]'" in load(NETWORK).notice
 
 
 def test_auto_says_in_one_line_why_it_left_the_gpu(gpu, monkeypatch):

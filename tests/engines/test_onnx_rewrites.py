@@ -12,7 +12,8 @@ from rtseg_engines.runtimes.onnx_rewrites import streamline
 def test_each_pattern_is_rewritten():
     nodes = onnx.load_from_string(CpuEngine.compile(gated_network())).graph.node
     counts = Counter(node.op_type for node in nodes)
-    assert (counts["ReduceMean"], counts["GlobalAveragePool"], counts["Resize"]) == (0, 1, 1)
+    assert (counts["ReduceMean"], counts["GlobalAveragePool"], counts["Resize"]) == (0, 1, 2)
+    assert counts["ConvTranspose"] == 1
     convolved = {node.input[0] for node in nodes if node.op_type == "Conv"}
     assert not {node.op_type for node in nodes if node.output[0] in convolved} & {"Div", "Concat"}
 
@@ -27,6 +28,8 @@ def test_each_pattern_is_rewritten():
         "d = Div(x, x)\n y = Conv(d, weights)",
         "c = Concat<axis=2>(x, x)\n y = Conv(c, weights)",
         "c = Concat<axis=1>(x, x)\n y = Conv<group=2>(c, weights)",
+        'r = Resize<mode="linear">(x, , twice)\n'
+        "y = Conv<pads=[1,1,1,1], strides=[1,1], dilations=[1,1]>(r, wide)",
     ],
 )
 def test_look_alikes_keep_their_answers(body):
@@ -34,7 +37,8 @@ def test_look_alikes_keep_their_answers(body):
         <ir_version: 9, opset_import: ["": 20]>
         graph (float[1,2,2,2] x) => (float[] y)
         <int64[2] channel_and_row = {{1, 2}}, int64[2] picture = {{2, 3}},
-         float[1,1,2,1] by_row = {{2, 3}}, float[2,2,1,1] weights = {{1, 2, 3, 5}}>
+         float[1,1,2,1] by_row = {{2, 3}}, float[2,2,1,1] weights = {{1, 2, 3, 5}},
+         float[4] twice = {{1, 1, 2, 2}}, float[1,2,3,3] wide = {{{str(list(range(18)))[1:-1]}}}>
         {{ {body} }}""")
     model = onnx.shape_inference.infer_shapes(model)
     feed = {"x": np.arange(1, 9, dtype=np.float32).reshape(1, 2, 2, 2)}

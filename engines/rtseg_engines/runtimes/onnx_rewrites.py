@@ -1,16 +1,24 @@
-"""Exact rewrites that keep a graph in ONNX Runtime's blocked channel layout.
+"""Rewrites that leave a graph's answers alone, and save ONNX Runtime arithmetic or copying.
 
 On x86 it convolves channels in blocks of 8 or 16, and copies a tensor out of that layout and back
 around each operator that it cannot run there.
 """
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from onnx import GraphProto, ModelProto, NodeProto, numpy_helper
 from onnx.helper import get_attribute_value, make_node
 
 from rtseg_engines.measures import Array
+
+NEAREST: dict[str, Any] = {
+    "mode": b"nearest",
+    "nearest_mode": b"floor",
+    "coordinate_transformation_mode": b"asymmetric",
+}
+SAME_SIZE = {"pads": [1, 1, 1, 1], "strides": [1, 1], "dilations": [1, 1]}
 
 
 class Graph:
@@ -42,7 +50,7 @@ class Graph:
 def streamline(model: ModelProto) -> ModelProto:
     """Rewrite in place. ONNX Runtime drops the nodes and weights that this leaves unused."""
     rule: Callable[[NodeProto, Graph], list[NodeProto] | None]
-    for rule in (_pool, _stretch_gate, _fold_division, _split_concatenation):
+    for rule in (_pool, _stretch_gate, _fold_division, _split_concatenation, _skip_doubling):
         graph = Graph(model.graph)
         nodes = [new for node in model.graph.node for new in rule(node, graph) or [node]]
         model.graph.ClearField("node")
@@ -68,14 +76,8 @@ def _stretch_gate(node: NodeProto, graph: Graph) -> list[NodeProto] | None:
     if len(features) != 4 or gate != [*features[:2], 1, 1]:
         return None
     stretched = f"{node.output[0]}_gate"
-    resize = make_node(
-        "Resize",
-        [node.input[1], "", graph.constant(np.array([1, 1, *features[2:]], np.float32))],
-        [stretched],
-        mode="nearest",
-        nearest_mode="floor",
-        coordinate_transformation_mode="asymmetric",
-    )
+    scales = graph.constant(np.array([1, 1, *features[2:]], np.float32))
+    resize = make_node("Resize", [node.input[1], "", scales], [stretched], **NEAREST)
     return [resize, make_node("Mul", [node.input[0], stretched], node.output)]
 
 
@@ -108,11 +110,34 @@ def _split_concatenation(node: NodeProto, graph: Graph) -> list[NodeProto] | Non
     ]
 
 
+def _skip_doubling(node: NodeProto, graph: Graph) -> list[NodeProto] | None:
+    """A 3x3 kernel over doubled pixels meets only 2x2 distinct ones: 4 products in place of 9."""
+    resize = graph.feeding_convolution(node, "Resize")
+    if resize is None or not (_has(resize, NEAREST) and _has(node, SAME_SIZE)):
+        return None
+    small, large = (graph.shapes.get(name, []) for name in (resize.input[0], resize.output[0]))
+    weights = graph.constants[node.input[1]]
+    if (
+        weights.shape[2:] != (3, 3)
+        or not small
+        or large != [*small[:2], *np.multiply(small[2:], 2)]
+    ):
+        return None
+    taps = np.array([[0, 0, 1], [0, 1, 1], [1, 1, 0], [1, 0, 0]], np.float32)
+    spread = graph.constant(np.einsum("oikl,ak,bl->ioab", weights, taps, taps))
+    inputs = [resize.input[0], spread, *node.input[2:]]
+    return [make_node("ConvTranspose", inputs, node.output, strides=[2, 2], pads=[1] * 4)]
+
+
 def _convolution_like(original: NodeProto, inputs: Sequence[str], output: str) -> NodeProto:
     node = make_node("Conv", inputs, [output])
     node.attribute.extend(original.attribute)
     return node
 
 
-def _attribute(node: NodeProto, name: str, default: int) -> int:
+def _has(node: NodeProto, attributes: dict[str, Any]) -> bool:
+    return all(_attribute(node, name, None) == value for name, value in attributes.items())
+
+
+def _attribute(node: NodeProto, name: str, default: Any) -> Any:
     return next((get_attribute_value(a) for a in node.attribute if a.name == name), default)

@@ -22,6 +22,7 @@ from rtseg.views.field_finder import find_field
 from rtseg_engines import Network, load
 from rtseg_engines.loading import obstacle
 from rtseg_engines.measures import dice
+from rtseg_engines.verification import verify
 
 SIZE = 64
 FIELDS = {
@@ -124,11 +125,14 @@ def test_nothing_waits_for_the_gpu_before_the_one_download(monkeypatch):
 def test_the_shipped_model_finds_the_same_masks_as_on_the_cpu(engine):
     shipped = Model.load()
     if isinstance(engine, SimulatedGpuEngine):
-        on_gpu = GpuPathways(shipped, SimulatedGpuEngine(shipped.network))
+        verify(engine := SimulatedGpuEngine(shipped.network))  # as `load` would
     else:
-        on_gpu = GpuPathways(shipped, load(shipped.network, engine.name))
+        engine = load(shipped.network, engine.name)
     masks = []
-    for pathways in (CpuPathways(shipped, load(shipped.network, "torch")), on_gpu):
+    for pathways in (
+        CpuPathways(shipped, load(shipped.network, "torch")),
+        GpuPathways(shipped, engine),
+    ):
         predictions = [pathways(frame, find_field(frame)) for frame in sample_frames()[::3]]
         masks.append(np.array([[each.rect, each.polar] for each in predictions]))
     assert (masks[0] > 0.5).mean() > 0.01

@@ -1,0 +1,52 @@
+import json
+import sys
+from pathlib import Path
+
+import cv2
+import pytest
+
+from rtseg_apps.bench import main
+from video_files import chart, count_to, write_video
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    write_video(tmp_path / "six.mp4", count_to(6))
+    cv2.imwrite("one.png", chart())
+
+    def call(line):
+        monkeypatch.setattr(sys, "argv", ["rtseg-bench", *line.split()])
+        with pytest.raises(SystemExit) as end:
+            main()
+        return end.value.code or 0, *capsys.readouterr()
+
+    return call
+
+
+def test_reports_the_median_of_its_repeats_as_a_table_and_json(run):
+    status, table, _ = run("--source six.mp4 --max-frames 4 --repeats 3 --json out/bench.json")
+    report = json.loads(Path("out/bench.json").read_bytes())
+    assert status == 0
+    assert [each["frames_out"] for each in report["runs"]] == [4, 4, 4]
+    assert report["fps"] == sorted(each["fps"] for each in report["runs"])[1]
+    assert report["size"] == [64, 48]
+    assert 50 < report["peak_memory_mb"] < 50_000
+    assert f"{report['fps']:.1f} fps" in table
+    assert all(name in table for name in ("Latency, p99", "Stage, pathways", "Peak memory"))
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("--source one.png", "too few frames"),
+        ("--source -", "cannot be read again"),
+        ("--source six.mp4 --engine tpu", "no engine 'tpu'"),
+        ("--source six.mp4 --json one.png", "--overwrite"),
+        ("--source six.mp4 --json six.mp4 --overwrite", "is the source"),
+    ],
+)
+def test_refuses_in_one_line(run, line, cause):
+    status, table, said = run(line)
+    assert (status, table, said.count("\n")) == (2, "", 1)
+    assert cause in said
