@@ -8,7 +8,7 @@ from rtseg.tools.segments import Segment
 
 Chain = list[Segment]
 
-ENTRY_CLEARANCE = 7.0  # a segment that ends this near the field's edge enters the picture there
+ENTRY_CLEARANCE = 10.0  # a segment that ends this near the field's edge enters the picture there
 MAX_GAP = 60.0
 MIN_TURN_COSINE = 0.35
 
@@ -17,13 +17,14 @@ def find_chains(segments: list[Segment], canvas: Canvas) -> list[Chain]:
     """Make the likeliest joints first. Two chains that both enter the field are never joined."""
     turned = {segment: segment.reversed() for segment in segments}
     turned |= {after: before for before, after in turned.items()}
-    joints = [
-        (cost, before, after)
-        for one, other in combinations(segments, 2)
-        for before in (one, turned[one])
-        for after in (other, turned[other])
-        if (cost := _joint_cost(before, after)) is not None
-    ]
+    joints = []
+    for one, other in combinations(segments, 2):
+        if dot(one.axis, other.axis) < 0:
+            other = turned[other]
+        if dot(other.base + other.tip - one.base - one.tip, one.axis + other.axis) < 0:
+            one, other = other, one
+        if (cost := _joint_cost(one, other)) is not None:
+            joints.append((cost, one, other))
     chains = [[way] for way in turned]  # each is listed both ways round
     for _, before, after in sorted(joints, key=lambda joint: joint[0]):
         first = next((chain for chain in chains if chain[-1] is before), None)
@@ -53,11 +54,20 @@ def find_chains(segments: list[Segment], canvas: Canvas) -> list[Chain]:
 
 
 def enters(segment: Segment, canvas: Canvas) -> bool:
-    return _clearance(segment, canvas) < ENTRY_CLEARANCE
+    """A tip may reach the field's edge too, but a tool narrows towards its tip."""
+    widens = (
+        segment.tip_width > 1.35 * segment.base_width and segment.length > 2 * segment.tip_width
+    )
+    return not widens and _clearance(segment, canvas) < ENTRY_CLEARANCE
 
 
 def _clearance(segment: Segment, canvas: Canvas) -> float:
-    return min(map(canvas.clearance_at, segment.corners[:2]))
+    """Of the base's corners, or of a side that runs on a little behind them."""
+    reach = min(20 + segment.base_width, 2 * segment.length)
+    ends = [
+        end for end in (segment.ahead.start, segment.back.end) if abs(end - segment.base) < reach
+    ]
+    return min(map(canvas.clearance_at, [*segment.corners[:2], *ends]))
 
 
 def _run_back(segment: Segment, canvas: Canvas) -> float:

@@ -2,33 +2,57 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from rtseg.arrays import Floats, Mask
 from rtseg.errors import InputError
+from rtseg.tools.baselines import by_lines, by_triangle
+from rtseg.tools.calibration_files import read_calibration
 from rtseg.tools.canvas import Canvas
+from rtseg.tools.conic import ConicSearch, conic_engine
+from rtseg.tools.describe import describe
+from rtseg.tools.estimates import Estimate
+from rtseg.tools.masks import checked_masks
 from rtseg.tools.outline import trace
-from rtseg.tools.plane import as_point, unit
-from rtseg.tools.sides import fit_side, meet, points_of
-from rtseg.tools.silhouettes import find_silhouettes
-from rtseg.tools.tips import blob_axis, find_tip
+from rtseg.tools.silhouettes import Silhouette, find_silhouettes
+from rtseg.tools.tips import find_tip
 from rtseg.tools.tool import Tool
+from rtseg.tools.tracks import Track, Tracker
 from rtseg.views.field import Field
 
 METHODS = ("conic", "lines", "triangle")
 
 
 class ToolFinder:
-    def __init__(self, method: str = "conic", calibration: Path | None = None) -> None:
+    """Finds the tools in one frame after another. Several threads may call it without `time_s`."""
+
+    def __init__(
+        self,
+        method: str = "conic",
+        calibration: Path | None = None,
+        conic_model: Path | None = None,
+    ) -> None:
+        self._conic_model = conic_model
+        self._lens = None if calibration is None else read_calibration(Path(calibration))
+        self._canvas: tuple[object, Canvas] | None = None
+        self.method = method
+        self.reset()
+
+    @property
+    def method(self) -> str:
+        return self._method
+
+    @method.setter
+    def method(self, method: str) -> None:
         if method not in METHODS:
             raise InputError(
-                f"Unknown vanishing-point method {method!r}: use {', '.join(METHODS)}."
+                f"There is no vanishing-point method {method!r}: use {', '.join(METHODS)}."
             )
-        self.method = method
-        self._canvas: tuple[object, Canvas] | None = None
+        if method == "conic":
+            conic_engine(self._conic_model)  # loads now, so that no frame waits for it
+        self._method = method
 
     def reset(self) -> None:
         """Forget all tracks."""
+        self._tracker = Tracker()
 
     def find(
         self,
@@ -37,75 +61,51 @@ class ToolFinder:
         field: Field,
         time_s: float | None = None,
         *,
-        frame_size: tuple[int, int] | None = None,
+        frame_size: tuple[int, int],
     ) -> tuple[Tool, ...]:
-        key = field, visible.shape, frame_size
-        cached = self._canvas
-        if cached is None or cached[0] != key:
-            cached = self._canvas = key, Canvas(field.box, visible, frame_size or field.box[2:])
-        canvas = cached[1]
-        outline = trace(canvas.draw(probability), canvas.clearance)
-        if outline is None:
+        """The tools in source pixels, largest first. Both arrays cover `field.box`.
+
+        With `time_s` the tools are tracked, so call it in frame order. `visible` is read again
+        only when the field changes.
+        """
+        canvas = self._canvas_for(visible, field, frame_size)
+        levels = canvas.draw(probability)
+        silhouettes = find_silhouettes(trace(levels, canvas.clearance), canvas)
+        if not silhouettes:
             return ()
+        tracks = (Tracker() if time_s is None else self._tracker).follow(
+            silhouettes, canvas, time_s or 0.0
+        )
+        estimates = self._estimates(silhouettes, tracks, levels, canvas)
         tools = []
-        for number, tool in enumerate(find_silhouettes(outline, canvas), 1):
-            point, confidence, sides = None, 0.0, ()
-            if tool.chain:
-                longest = max(segment.length for segment in tool.chain)
-                segment = [s for s in tool.chain if s.length >= min(longest, 35)][-1]
-                estimate = meet(
-                    *(
-                        fit_side(points_of(line, outline.points), segment.axis)
-                        for line in (segment.ahead, segment.back)
-                    ),
-                    canvas,
-                )
-                tip = find_tip(tool.points, segment)
-                direction = unit(sum(side.direction for side in estimate.sides))
-                x, y, z = estimate.ray.tolist()
-                confidence = estimate.confidence
-                if abs(z) > 1e-5:
-                    point = as_point(
-                        complex(
-                            canvas.to_source(canvas.principal + canvas.focal * complex(x, y) / z)
-                        )
-                    )
-                sides = tuple(
-                    tuple(
-                        map(
-                            as_point,
-                            canvas.to_source(
-                                s.centre + s.direction * np.array([s.start, s.stop])
-                            ).tolist(),
-                        )
-                    )
-                    for s in estimate.sides
-                )
-            else:
-                tip, direction = blob_axis(tool, canvas)
-            outlines = tuple(
-                tuple(map(as_point, canvas.to_source(p).tolist())) for p in tool.polygons
-            )
-            area = round(tool.area * canvas.pitch**2)
-            tip_point = as_point(complex(canvas.to_source(tip)))
-            tools.append(
-                Tool(
-                    number,
-                    area,
-                    tip_point,
-                    as_point(direction),
-                    point,
-                    confidence,
-                    None,
-                    sides,
-                    outlines,
-                )
-            )
+        for silhouette, track, estimate in zip(silhouettes, tracks, estimates, strict=True):
+            tip = track.steady_tip(find_tip(silhouette, estimate and estimate.sides), canvas)
+            steady = estimate and track.steady_point(estimate, canvas)
+            tools.append(describe(track.id, silhouette, tip, steady, canvas))
         return tuple(tools)
+
+    def _canvas_for(self, visible: Mask, field: Field, frame_size: tuple[int, int]) -> Canvas:
+        key, cached = (field, visible.shape, frame_size), self._canvas
+        if cached is None or cached[0] != key:
+            cached = self._canvas = key, Canvas(field.box, visible, frame_size, self._lens)
+        return cached[1]
+
+    def _estimates(
+        self, tools: list[Silhouette], tracks: list[Track], levels: Floats, canvas: Canvas
+    ) -> list[Estimate | None]:
+        if (method := self.method) != "conic":
+            return [
+                (by_lines if method == "lines" else by_triangle)(tool, canvas) for tool in tools
+            ]
+        search = ConicSearch(conic_engine(self._conic_model), levels, canvas)
+        return [
+            search.estimate(tool, track.expected) for tool, track in zip(tools, tracks, strict=True)
+        ]
 
 
 def find_tools(mask: Mask, visible: Mask | None = None, method: str = "conic") -> list[Tool]:
-    mask = np.asarray(mask) > 0
-    visible = np.ones_like(mask) if visible is None else np.asarray(visible) > 0
+    """The tools in a mask of any size, largest first. `visible` is the field of view."""
+    mask, visible = checked_masks(mask, visible)
     height, width = mask.shape
-    return list(ToolFinder(method).find(mask & visible, visible, Field.whole(width, height)))
+    field = Field.whole(width, height)
+    return list(ToolFinder(method).find(mask, visible, field, frame_size=(width, height)))

@@ -48,6 +48,13 @@ class Segment:
 
 
 def between(ahead: Line, back: Line) -> Segment | None:
+    """The segment with these two sides, if they face each other."""
+    if (
+        (ahead.direction / back.direction).real > -MIN_OPPOSITION
+        or ahead.offset((back.start + back.end) / 2) > 0
+        or back.offset((ahead.start + ahead.end) / 2) > 0
+    ):
+        return None
     axis = unit(ahead.direction - back.direction)
     start = max(dot(ahead.start, axis), dot(back.end, axis))
     stop = min(dot(ahead.end, axis), dot(back.start, axis))
@@ -59,8 +66,8 @@ def between(ahead: Line, back: Line) -> Segment | None:
     ends = []
     for along in (start, stop):
         one, other = (
-            line.centre
-            + line.direction * (along - dot(line.centre, axis)) / dot(line.direction, axis)
+            line.start
+            + line.direction * (along - dot(line.start, axis)) / dot(line.direction, axis)
             for line in (ahead, back)
         )
         ends.append(((one + other) / 2, cross(axis, one - other)))
@@ -70,16 +77,13 @@ def between(ahead: Line, back: Line) -> Segment | None:
     return Segment(ahead, back, axis, base, tip, base_width, tip_width, stop - start)
 
 
+def pair_up(lines: list[Line]) -> list[Segment]:
+    return [segment for pair in combinations(lines, 2) if (segment := between(*pair))]
+
+
 def find_segments(lines: list[Line], levels: Floats) -> list[Segment]:
     """The best pairs of lines, each stretch of a line serving once; the best comes first."""
-    pairs = [
-        segment
-        for one, other in combinations(lines, 2)
-        if (one.direction / other.direction).real < -MIN_OPPOSITION
-        and one.offset(other.centre) < 0
-        and other.offset(one.centre) < 0
-        and (segment := between(one, other))
-    ]
+    pairs = pair_up(lines)
     if not pairs:
         return []
     probes = np.array([pair.corners for pair in pairs]) @ _PROBES + (0.5 + 0.5j)
@@ -87,13 +91,15 @@ def find_segments(lines: list[Line], levels: Floats) -> list[Segment]:
     for pair, fill in zip(pairs, levels.take(at, mode="clip").mean(1).tolist(), strict=True):
         pair.fill = fill / 255
     chosen: list[Segment] = []
-    for pair in sorted(pairs, key=_merit, reverse=True):
-        if pair.fill >= MIN_FILL and not any(_clash(pair, other) for other in chosen):
+    for pair in sorted(pairs, key=merit, reverse=True):
+        if pair.fill >= (MIN_FILL if pair.length > pair.width else 0.6) and not any(
+            _clash(pair, other) for other in chosen
+        ):
             chosen.append(pair)
     return chosen
 
 
-def _merit(segment: Segment) -> float:
+def merit(segment: Segment) -> float:
     seen = min(segment.length, segment.ahead.length, segment.back.length)
     parallel = dot(segment.ahead.direction, segment.axis)
     return seen * segment.fill**3 * parallel**4 * seen / (seen + segment.width / 2)

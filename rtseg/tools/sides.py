@@ -1,80 +1,80 @@
-"""The two sides of a segment, fitted closely, and the point where they meet."""
+"""The two sides of a segment, fitted closely to a tool's outline."""
 
-import cmath
-import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from rtseg.arrays import Floats
-from rtseg.tools.canvas import Canvas
-from rtseg.tools.lines import Line
-from rtseg.tools.plane import cross, dot, unit
+from rtseg.tools.plane import as_pairs
+from rtseg.tools.proposals import Proposal
+from rtseg.tools.silhouettes import Silhouette
 
+ROUNDS = 4
+END_TRIM = 4.0  # a side starts to curve before its outline leaves the line
 CORRELATION = 10.0  # outline points this close together err together
+MIN_TANGENT_COSINE = 0.75
 
 
 class Side(NamedTuple):
     centre: complex
     direction: complex  # towards the tip
-    start: float  # along `direction`, from `centre`
-    stop: float
+    half_length: float
+    support: float  # how many outline points lie on it
     slope_variance: float
 
-
-@dataclass
-class Estimate:
-    """`ray` is the camera ray of the vanishing point, signed to point the way the tool does."""
-
-    sides: tuple[Side, Side]
-    ray: Floats
-    sigma_deg: float
-    confidence: float
+    @property
+    def ends(self) -> tuple[complex, complex]:
+        half = self.direction * self.half_length
+        return self.centre - half, self.centre + half
 
 
-def fit_side(points: Floats, towards: complex) -> Side:
-    """Least squares, twice more without the points that stray: a corner, or a blob's rim."""
-    kept = points
-    for last in (False, False, True):
-        centre = complex(kept.sum()) / len(kept)
-        centred = kept - centre
-        direction = unit(cmath.sqrt(centred @ centred))
-        direction *= math.copysign(1, dot(direction, towards))
-        seen = centred / direction
-        variance = float(seen.imag @ seen.imag) / len(kept)
-        if not last:
-            kept = kept[np.abs(seen.imag) <= 2.2 * math.sqrt(variance) + 0.05]
-    spread = float(seen.real @ seen.real) + 1e-6
-    slope_variance = (variance + 0.003) * CORRELATION / spread
-    return Side(centre, direction, float(seen.real.min()), float(seen.real.max()), slope_variance)
-
-
-def points_of(line: Line, outline_points: Floats) -> Floats:
-    return np.concatenate([outline_points[s.start + 1 : s.stop] for s in line.strokes])
-
-
-def meet(one: Side, other: Side, canvas: Canvas) -> Estimate:
-    ray = _ray(one, other, canvas)
-    variance = 0.0
-    for moved, fixed in ((one, other), (other, one)):
-        turned = moved._replace(
-            direction=moved.direction * (1 + 1j * math.sqrt(moved.slope_variance))
+def fit_sides(proposals: list[Proposal], tool: Silhouette) -> list[tuple[Side, Side]]:
+    """Least squares on every side at once, each round without the points that stray from the last."""
+    rows = [
+        (
+            line.start,
+            line.direction,
+            s.base + s.axis * (start + stop) / 2,
+            s.axis,
+            stop - start,
+            near,
         )
-        variance += angle_deg(ray, _ray(turned, fixed, canvas)) ** 2
-    sigma_deg = math.sqrt(variance)
-    return Estimate((one, other), ray, sigma_deg, math.erf(3 / (sigma_deg + 0.1) / math.sqrt(2)))
+        for s, start, stop, near in proposals
+        for line in (s.ahead, s.back)
+    ]
+    centre, direction, middle, axis, span, tolerance = np.array(rows).T
+    x, y = tool.points.real, tool.points.imag
+    terms = np.array([x, y, x * x - y * y, 2 * x * y, x * x + y * y, np.ones_like(x)])
+    # Averaging away the pixel steps shows where the outline really leaves a line.
+    smooth = cv2.blur(terms[[0, 1, 5]], (5, 1), borderType=cv2.BORDER_REPLICATE).astype(np.float32)
+    allowed = _distances(middle, axis, smooth) < (span.real[:, None] / 2 - END_TRIM).astype(
+        np.float32
+    )
+    allowed &= as_pairs(direction) @ as_pairs(tool.tangents).T > MIN_TANGENT_COSINE
+    limit = tolerance.real
+    for _ in range(ROUNDS):
+        near = _distances(centre, direction * 1j, smooth) < limit[:, None].astype(np.float32)
+        sums = (near & allowed).astype(float) @ terms.T
+        count = sums[:, 5]
+        means = sums / (sums[:, 5:] + 1e-12)
+        mean, mean_square, norm = means.view(complex).T
+        spread = mean_square - mean * mean  # its angle is twice the line's
+        stretch = np.abs(spread)
+        variance = np.abs(norm.real - np.abs(mean) ** 2 - stretch) / 2
+        seen = stretch > 2
+        centre = np.where(seen, mean, centre)
+        turn = np.sqrt(spread / ((stretch + 1e-12) * direction * direction))
+        direction = np.where(seen, direction * turn, direction)
+        limit = 1.2 * np.sqrt(variance) + 0.05 + variance
+    slope_variance = np.minimum((variance + 0.003) * CORRELATION / (count * stretch + 1e-3), 0.01)
+    direction[1::2] *= -1
+    columns = (centre, direction, np.sqrt(3 * stretch), count, slope_variance)
+    sides = list(map(Side, *(column.tolist() for column in columns)))
+    return list(zip(sides[::2], sides[1::2], strict=True))
 
 
-def angle_deg(one: Floats, other: Floats) -> float:
-    """Between two unit rays, taken as lines."""
-    return math.degrees(math.acos(min(abs(float(one @ other)), 1.0)))
-
-
-def _ray(one: Side, other: Side, canvas: Canvas) -> Floats:
-    weight = cross(one.direction, other.direction)
-    along = cross(other.centre - one.centre, other.direction)
-    across = (one.centre - canvas.principal) * weight + one.direction * along
-    depth = weight * canvas.focal
-    scale = math.copysign(math.hypot(abs(across), depth) or 1.0, along)
-    return np.array([across.real / scale, across.imag / scale, depth / scale])
+def _distances(origin: Floats, direction: Floats, homogeneous: Floats) -> Floats:
+    """Of every point from each origin, measured along its direction."""
+    rows = [direction.real, direction.imag, -(origin * direction.conj()).real]
+    return np.asarray(np.abs(np.array(rows, np.float32).T @ homogeneous))

@@ -1,0 +1,141 @@
+"""Read OpenCV's YAML, and ROS's camera_info as a calibration file or as an echoed message."""
+
+import math
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from rtseg.errors import InputError
+from rtseg.tools.calibration import Calibration
+
+MAX_BYTES = 1_000_000
+# Names are compared in lower case, without underscores.
+MATRIX = ("camera_matrix", "K", "mtx", "intrinsic_matrix")
+DISTORTION = ("distortion_coefficients", "D", "dist", "dist_coeffs", "dist_coeff", "distortion")
+FISHEYE_MODELS = {
+    "plumb_bob": False,
+    "rational_polynomial": False,
+    "equidistant": True,
+    "fisheye": True,
+}
+
+Fields = dict[str, list[Any]]
+
+
+def read_calibration(path: Path) -> Calibration:
+    try:
+        return _calibration(str(path), _fields(path))
+    except OSError as error:
+        raise InputError(f"Cannot read the calibration {path}: {error.strerror}.") from error
+    except (ValueError, yaml.YAMLError, RecursionError) as error:
+        raise InputError(
+            f"Cannot use the calibration {path}: {' '.join(str(error).split())}. "
+            "Give OpenCV's YAML or ROS's camera_info, in UTF-8."
+        ) from error
+
+
+def _fields(path: Path) -> Fields:
+    """Every value of each top-level name. They stay YAML nodes, so no tag is ever acted on."""
+    with path.open("rb") as file:
+        content = file.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise ValueError("it is larger than 1 MB")
+    text = re.sub(r"(?m)^%YAML.*", "", content.decode("utf-8-sig"))  # OpenCV's is not valid YAML
+    documents = yaml.compose_all(text, yaml.BaseLoader)
+    return _entries(next((d for d in documents if isinstance(d, yaml.MappingNode)), None))
+
+
+def _entries(mapping: Any) -> Fields:
+    fields: Fields = {}
+    for key, value in mapping.value if mapping else []:
+        if isinstance(key, yaml.ScalarNode):
+            fields.setdefault(_plain(key.value), []).append(value)
+    return fields
+
+
+def _calibration(name: str, fields: Fields) -> Calibration:
+    matrix, distortion = _numbers(fields, MATRIX), _numbers(fields, DISTORTION)
+    match matrix:
+        case [fx, 0, x, 0, fy, y, 0, 0, 1] if min(fx, fy) >= 10:
+            focal, principal = complex(fx, fy), complex(x, y)
+        case None:
+            raise ValueError("it has no camera_matrix or K")
+        case _:
+            raise ValueError("its camera matrix is not fx, 0, cx, 0, fy, cy, 0, 0, 1, in pixels")
+    if distortion is None:
+        raise ValueError("it has no distortion_coefficients or D (write [] for none)")
+    if len(distortion) not in (0, 4, 5, 8, 12, 14) or any(distortion[12:]):
+        raise ValueError("its distortion is not 4, 5, 8 or 12 coefficients")
+    fisheye = _is_fisheye(fields, distortion)
+    padded = tuple((distortion + [0.0] * 12)[:12])
+    return Calibration(name, focal, principal, padded, fisheye, _size(fields))
+
+
+def _is_fisheye(fields: Fields, distortion: list[float]) -> bool:
+    node = _only(fields, ("distortion_model",))
+    if model := _text(node).strip().lower() if node else "":
+        if model not in FISHEYE_MODELS:
+            raise ValueError(f"its distortion_model is not one of {', '.join(FISHEYE_MODELS)}")
+        fisheye = FISHEYE_MODELS[model]
+    elif flag := _numbers(fields, ("fisheye_model",)):
+        fisheye = bool(flag[0])
+    elif len(distortion) == 4 and any(distortion):
+        raise ValueError(
+            "4 coefficients fit two models: add distortion_model: plumb_bob or fisheye"
+        )
+    else:
+        fisheye = False
+    if fisheye and any(distortion[4:]):
+        raise ValueError("a fisheye model has only 4 coefficients")
+    return fisheye
+
+
+def _size(fields: Fields) -> tuple[int, int] | None:
+    match _numbers(fields, ("image_width", "width")), _numbers(fields, ("image_height", "height")):
+        case None, None:
+            return None
+        case [width], [height] if min(width, height) >= 1:
+            return round(width), round(height)
+    raise ValueError("its image_width and image_height are not two sizes")
+
+
+def _numbers(fields: Fields, names: tuple[str, ...]) -> list[float] | None:
+    """A number, a list, a list of rows, or a matrix with `data`."""
+    node = _only(fields, names)
+    if isinstance(node, yaml.MappingNode):
+        return (
+            _numbers({_plain(names[0]): _entries(node).get("data", [])[:1]}, names)
+            if "data" in _entries(node)
+            else None
+        )
+    if node is None:
+        return None
+    texts = [_text(cell) for row in _items(node) for cell in _items(row)]
+    try:
+        numbers = [float(text) for text in texts]
+    except ValueError:
+        numbers = [math.nan]
+    if not all(abs(number) < 1e6 for number in numbers):
+        raise ValueError(f"{names[0]} on line {node.start_mark.line + 1} is not plain numbers")
+    return numbers
+
+
+def _only(fields: Fields, names: tuple[str, ...]) -> Any:
+    nodes = [node for name in names for node in fields.get(_plain(name), [])]
+    if len(nodes) > 1:
+        raise ValueError(f"it gives {names[0]} twice")
+    return nodes[0] if nodes else None
+
+
+def _items(node: Any) -> list[Any]:
+    return list(node.value[:20]) if isinstance(node, yaml.SequenceNode) else [node]
+
+
+def _text(node: Any) -> str:
+    return str(node.value) if isinstance(node, yaml.ScalarNode) else "?"
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()

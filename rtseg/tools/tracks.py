@@ -1,0 +1,131 @@
+"""Tools from frame to frame: ids that last, and steadier tips and vanishing points."""
+
+import itertools
+import math
+from dataclasses import dataclass
+
+from rtseg.tools.canvas import TYPICAL_SIDE, Canvas
+from rtseg.tools.estimates import Estimate, Ray, cosine_between
+from rtseg.tools.plane import unit
+from rtseg.tools.silhouettes import Silhouette
+
+MEMORY_S = 1.0  # a tool that is hidden for longer comes back with a new id
+MAX_TRACKS = 16
+MAX_COST = 60.0
+FLIP_COST = 25.0
+TIP_NOISE = 2.0  # a tip that moves further than this between frames is not smoothed at all
+TILT_DRIFT = 600.0  # how fast the variance of the tilt rate grows, in degrees² / s³
+OUTLIER_SIGMAS = 3.0
+MAX_OUTLIERS = 3
+
+
+@dataclass(eq=False)
+class TiltFilter:
+    """A constant-velocity Kalman filter on the tool's tilt, away from the camera.
+
+    A mask gives a tool's heading in the picture sharply, so that is never smoothed and never lags.
+    The tilt comes from the small angle between two sides, and holds nearly all of the noise.
+    """
+
+    ray: Ray
+    time_s: float
+    variance: float
+    rate: float = 0.0
+    covariance: float = 0.0
+    rate_variance: float = 200.0
+    outliers: int = 0
+
+    def update(self, estimate: Estimate, noise: float, time_s: float, canvas: Canvas) -> Estimate:
+        step = time_s - self.time_s
+        drift = TILT_DRIFT * step
+        self.variance += step * (2 * self.covariance + step * (self.rate_variance + drift / 3))
+        self.covariance += step * (self.rate_variance + drift / 2)
+        self.rate_variance += drift
+        away = cosine_between(self.ray, estimate.away(canvas))
+        behind = math.degrees(math.atan2(away, cosine_between(self.ray, estimate.ray)))
+        surprise = -behind - self.rate * step
+        # An outlier is weighted down until it is no longer one.
+        total = max(self.variance + noise, (surprise / OUTLIER_SIGMAS) ** 2)
+        self.outliers = self.outliers + 1 if total > self.variance + noise else 0
+        gain, rate_gain = self.variance / total, self.covariance / total
+        self.rate += rate_gain * surprise
+        self.rate_variance -= rate_gain * self.covariance
+        self.covariance *= 1 - gain
+        self.variance *= 1 - gain
+        filtered = estimate.shifted((gain - 1) * surprise, canvas)
+        self.ray, self.time_s = filtered.ray, time_s
+        return filtered
+
+
+@dataclass(eq=False)
+class Track:
+    """Places are measured from the frame's middle, so they outlast a change in the field."""
+
+    id: int
+    time_s: float
+    base: complex
+    far: complex
+    tip: complex | None = None
+    tilt: TiltFilter | None = None
+
+    @property
+    def expected(self) -> Ray | None:
+        return self.tilt.ray if self.tilt else None
+
+    def cost(self, base: complex, far: complex) -> float:
+        return min(self._distance(base, far), self._distance(far, base) + FLIP_COST)
+
+    def _distance(self, base: complex, far: complex) -> float:
+        """Occlusion moves a tool's ends along its axis, so that counts for little."""
+        axis = unit(self.far - self.base)
+        moves = (base - self.base) / axis, (far - self.far) / axis
+        turn = abs(unit(far - base) - axis)
+        return sum(0.2 * abs(move.real) + 0.5 * abs(move.imag) for move in moves) + 25 * turn
+
+    def steady_tip(self, tip: complex, canvas: Canvas) -> complex:
+        seen = _centred(tip, canvas)
+        step = 0 if self.tip is None else seen - self.tip
+        held = step * max(0.7 - 0.7 * abs(step) / TIP_NOISE, 0)
+        self.tip = seen - held
+        return tip - held * canvas.focal / (TYPICAL_SIDE / 2)
+
+    def steady_point(self, estimate: Estimate, canvas: Canvas) -> Estimate:
+        noise = (estimate.sigma_deg + 0.1) ** 2 + (6 * (1 - estimate.confidence)) ** 2
+        if self.tilt and self.time_s - self.tilt.time_s < MEMORY_S:
+            filtered = self.tilt.update(estimate, noise, self.time_s, canvas)
+            if self.tilt.outliers < MAX_OUTLIERS:
+                return filtered
+        self.tilt = TiltFilter(estimate.ray, self.time_s, noise)
+        return estimate
+
+
+class Tracker:
+    def __init__(self) -> None:
+        self._tracks: list[Track] = []
+        self._ids = itertools.count(1)
+
+    def follow(self, tools: list[Silhouette], canvas: Canvas, time_s: float) -> list[Track]:
+        """A track for each tool, in their order. The closest pairs are matched first."""
+        self._tracks = [track for track in self._tracks if 0 <= time_s - track.time_s <= MEMORY_S]
+        ends = [(_centred(tool.base, canvas), _centred(tool.far, canvas)) for tool in tools]
+        pairs = [
+            (cost + 20 * (time_s - track.time_s), index, track)
+            for index, (base, far) in enumerate(ends)
+            for track in self._tracks
+            if (cost := track.cost(base, far)) < MAX_COST
+        ]
+        matched: dict[int, Track] = {}
+        for _, index, track in sorted(pairs, key=lambda pair: pair[0]):
+            if index not in matched and track not in matched.values():
+                matched[index] = track
+                track.time_s, (track.base, track.far) = time_s, ends[index]
+        for index, (base, far) in enumerate(ends):
+            if index not in matched:
+                matched[index] = Track(next(self._ids), time_s, base, far)
+                self._tracks.append(matched[index])
+        self._tracks = sorted(self._tracks, key=lambda track: -track.time_s)[:MAX_TRACKS]
+        return [matched[index] for index in range(len(tools))]
+
+
+def _centred(place: complex, canvas: Canvas) -> complex:
+    return (place - canvas.principal) / canvas.focal * (TYPICAL_SIDE / 2)

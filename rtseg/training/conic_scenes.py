@@ -1,0 +1,87 @@
+"""The mix of synthetic masks that the conic network learns from."""
+
+import cmath
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from rtseg.arrays import Mask
+from rtseg.synth.published import PublishedSet, published_sample
+from rtseg.synth.sample import Sample
+from rtseg.synth.silhouettes import SceneOptions, perspective_sample
+from rtseg.tools.plane import as_pairs
+
+SHARES: dict[PublishedSet | None, float] = {
+    "unjointed": 0.03,
+    "occluded": 0.3,
+    "jointed": 0.12,
+    None: 0.55,
+}
+
+
+def random_scene(rng: np.random.Generator) -> Sample:
+    if name := list(SHARES)[rng.choice(len(SHARES), p=list(SHARES.values()))]:
+        return published_sample(name, rng)
+    options = SceneOptions(
+        tools=1 + int(rng.random() < 0.15),
+        wrist_share=0.15,
+        roughness_px=max(rng.uniform(-0.7, 1.0), 0.0),
+        occluders=int(rng.choice([0, 0, 0, 0, 1, 2])),
+    )
+    sample = perspective_sample(rng, options)
+    if rng.random() < 0.3:
+        sample = _with_odd_end(sample, rng)
+    if rng.random() < 0.2:
+        sample = _withdrawn(sample, rng)
+    if rng.random() < 0.25:
+        sample = _thinned(sample, rng)
+    return sample
+
+
+def _with_odd_end(sample: Sample, rng: np.random.Generator) -> Sample:
+    """Real tools end in hooks, cones, blades and wide heads, and none of them is a segment."""
+    mask = sample.mask.astype(np.uint8)
+    tool = sample.tools[0]
+    way = complex(*tool.direction)
+    depth = cv2.distanceTransform(tool.mask.astype(np.uint8), cv2.DIST_L2, 3)
+    walk = tool.tip - np.arange(50)[:, None] * tool.direction
+    radii = depth[tuple(walk.clip(0, len(mask) - 1).astype(int).T[::-1])]
+    radius = max(float(radii.max()), 3.0)
+    place = complex(*walk[np.argmax(radii >= 0.8 * radii.max())])
+    half_width = radius * rng.uniform(0.3, 1.25)
+    for turn in (0.08, 0.5)[: rng.integers(1, 3)]:
+        way *= cmath.exp(1j * rng.normal(0, turn))
+        end, end_half_width = (
+            place + way * radius * rng.uniform(1.5, 7),
+            half_width * rng.uniform(0.2, 1),
+        )
+        near, far = 1j * way * half_width, 1j * way * end_half_width
+        quadrilateral = as_pairs(np.array([place - near, place + near, end + far, end - far]))
+        cv2.fillConvexPoly(mask, (16 * quadrilateral).astype(np.int32), 1, shift=4)
+        place, half_width, radius = end, end_half_width, radius / 2.5
+    return replace(sample, mask=(mask > 0) & sample.visible)
+
+
+def _withdrawn(sample: Sample, rng: np.random.Generator) -> Sample:
+    """Slide the picture back along the first tool, until perhaps only its jaws are in view."""
+    tool = sample.tools[0]
+    rows, columns = np.nonzero(tool.mask)
+    length = np.hypot(columns - tool.tip[0], rows - tool.tip[1]).max(initial=0)
+    shift = np.eye(3)
+    shift[:2, 2] = np.round(-tool.direction * length * rng.uniform(0.3, 0.85))
+
+    def moved(mask: Mask) -> Mask:
+        slid = cv2.warpAffine(
+            mask.view(np.uint8), shift[:2], mask.shape[::-1], flags=cv2.INTER_NEAREST
+        )
+        return np.asarray((slid > 0) & sample.visible)
+
+    tool = replace(tool, vanishing_point=shift @ tool.vanishing_point, mask=moved(tool.mask))
+    return replace(sample, mask=moved(sample.mask), tools=(tool,))
+
+
+def _thinned(sample: Sample, rng: np.random.Generator) -> Sample:
+    """Predicted masks have round corners, and lose whatever is thin."""
+    soft = cv2.GaussianBlur(sample.mask.astype(np.float32), (0, 0), rng.uniform(1, 2.5))
+    return replace(sample, mask=(soft > 0.5) & sample.visible)
