@@ -1,18 +1,18 @@
 """Runs one source or an archive for `rtseg-run`, showing progress and obeying Ctrl-C."""
 
-import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from dataclasses import asdict
-from functools import cached_property
+from contextlib import ExitStack, closing
+from dataclasses import asdict, fields
+from functools import cached_property, partial
+from itertools import accumulate, pairwise
 from typing import Any
 
-from rich.progress import Progress
+from rich.progress import Progress, TaskID
 
 from rtseg.errors import InputError, RunError
 from rtseg.outputs.archive import Job, plan
-from rtseg.outputs.outputs import Outputs
+from rtseg.outputs.outputs import OutputOptions, Outputs
 from rtseg.pipeline import Pipeline
 from rtseg.result import Result
 from rtseg.segmentation.segmenter import Segmenter
@@ -20,23 +20,18 @@ from rtseg.video.files import Playlist
 from rtseg.video.sources import Source, open_source
 from rtseg_apps.command import progress_bar, say
 from rtseg_apps.options import SharedOptions
+from rtseg_apps.signals import on_stop_signal
 
-# The options that change no result, and so may differ when an archive is resumed.
-_NOT_SETTINGS = {
-    "source",
-    "overwrite",
-    "engine",
-    "record",
-    "record_clean",
-    "results",
-    "masks",
-    "summary",
+# These change no result, and so may differ when an archive is resumed.
+_NOT_SETTINGS = {"source", "engine", *(each.name for each in fields(OutputOptions))} - {
+    "blank_border"
 }
 
 
 class Runner:
     def __init__(self, options: SharedOptions) -> None:
         self._options = options
+        self._bar = _progress()
         self._pipeline: Pipeline | None = None
         self._stopped_by: int | None = None
 
@@ -63,9 +58,8 @@ class Runner:
     def _run_single(self, source: Source) -> None:
         outputs = Outputs(self._options.output_options(), source)
         segmenter = self._segmenter
-        with self._stopping_on_signals(), _progress() as bar:
-            summary = self._process(source, segmenter, outputs, bar, lambda _: None)
-        say(_describe(source, summary))
+        with on_stop_signal(self._stop), self._bar:
+            self._process(source, segmenter, outputs)
 
     def _run_archive(self, archive: Playlist) -> None:
         settings = {k: str(v) for k, v in asdict(self._options).items() if k not in _NOT_SETTINGS}
@@ -73,87 +67,66 @@ class Runner:
         waiting = [job for job in jobs if not job.is_done()]
         if len(waiting) < len(jobs):
             say(f"{len(jobs) - len(waiting)} of {len(jobs)} videos are already done.")
-        if not waiting:
-            return
-        segmenter, failed = self._segmenter, 0
-        sizes_mb = [job.video.stat().st_size / 1e6 for job in waiting]
-        with self._stopping_on_signals(), _progress() as bar:
-            task = bar.add_task(f"{len(waiting)} videos, in MB", total=sum(sizes_mb))
-            done_mb = 0.0
-            for job, size_mb in zip(waiting, sizes_mb, strict=True):
+        if waiting and (failed := self._run_jobs(waiting, self._segmenter)):
+            raise RunError(f"{failed} of {len(jobs)} videos were skipped; the others are done.")
 
-                def show(share: float, start_mb: float = done_mb, size_mb: float = size_mb) -> None:
-                    bar.update(task, completed=start_mb + share * size_mb)
-
+    def _run_jobs(self, jobs: list[Job], segmenter: Segmenter) -> int:
+        """Returns how many failed. File sizes stand for the work, so none is opened in advance."""
+        ends_mb = list(accumulate(job.video.stat().st_size / 1e6 for job in jobs))
+        task, failed = self._bar.add_task(f"{len(jobs)} videos, in MB", total=ends_mb[-1]), 0
+        with on_stop_signal(self._stop), self._bar:
+            for job, span_mb in zip(jobs, pairwise([0.0, *ends_mb]), strict=True):
                 try:
-                    self._run_job(job, segmenter, bar, show)
+                    self._run_job(job, segmenter, partial(self._show_share, task, *span_mb))
                 except InputError as error:
                     say(f"Skipped: {error}")
                     failed += 1
                 if self._stopped_by:
-                    return
-                done_mb += size_mb
-                bar.update(task, completed=done_mb)
-        if failed:
-            raise RunError(f"{failed} of {len(jobs)} videos were skipped; the others are done.")
+                    return 0
+        return failed
 
-    def _run_job(
-        self, job: Job, segmenter: Segmenter, bar: Progress, show: Callable[[float], None]
-    ) -> None:
+    def _run_job(self, job: Job, segmenter: Segmenter, show: Callable[[float], None]) -> None:
         with closing(open_source(job.video, self._options.source_options())) as source:
             outputs = Outputs(job.resumed_outputs(), source)
             job.mark("started")
-            summary = self._process(source, segmenter, outputs, bar, show)
+            self._process(source, segmenter, outputs, show)
         if not self._stopped_by:
             job.mark("done")
-        say(_describe(source, summary))
 
     def _process(
         self,
         source: Source,
         segmenter: Segmenter,
         outputs: Outputs,
-        bar: Progress,
-        show: Callable[[float], None],
-    ) -> dict[str, Any]:
+        show_share: Callable[[float], None] | None = None,
+    ) -> None:
         total = self._frames_expected(source)
-        task = bar.add_task(source.name, total=total)
+        task = self._bar.add_task(source.name, total=total)
         self._pipeline = pipeline = Pipeline(source, segmenter, self._options.max_frames)
-        try:
-            with outputs, pipeline:
-                if self._stopped_by:
-                    pipeline.stop()
-                for result in _reporting_signal(pipeline, source):
-                    with pipeline.timed("outputs"):
-                        outputs.write(result)
-                    bar.update(task, completed=result.frame + 1)
-                    show(min(1.0, (result.frame + 1) / total) if total else 0.0)
-        finally:
-            bar.remove_task(task)
-        summary = pipeline.summary()
-        outputs.write_summary(summary)
-        return summary
+        with ExitStack() as on_exit, outputs, pipeline:
+            on_exit.callback(self._bar.remove_task, task)
+            if self._stopped_by:
+                pipeline.stop()
+            for result in _reporting_signal(pipeline, source):
+                with pipeline.timed("outputs"):
+                    outputs.write(result)
+                self._bar.update(task, completed=result.frame + 1)
+                if show_share and total:
+                    show_share(min(1.0, (result.frame + 1) / total))
+        outputs.write_summary(pipeline.summary())
+        say(_describe(source, pipeline.summary()))
+
+    def _show_share(self, task: TaskID, start: float, end: float, share: float) -> None:
+        self._bar.update(task, completed=start + share * (end - start))
 
     def _frames_expected(self, source: Source) -> int | None:
         limit = (self._options.max_frames or 0) * self._options.every
         return min(filter(None, (source.frame_count, limit)), default=None)
 
-    @contextmanager
-    def _stopping_on_signals(self) -> Iterator[None]:
-        """The first Ctrl-C finishes the outputs. A second ends the process at once."""
-
-        def stop(number: int, _: object) -> None:
-            self._stopped_by = number
-            signal.signal(signal.SIGINT, signal.SIG_DFL)
-            if self._pipeline is not None:
-                self._pipeline.stop()
-
-        previous = {n: signal.signal(n, stop) for n in (signal.SIGINT, signal.SIGTERM)}
-        try:
-            yield
-        finally:
-            for number, handler in previous.items():
-                signal.signal(number, handler)
+    def _stop(self, signal_number: int) -> None:
+        self._stopped_by = signal_number
+        if self._pipeline is not None:
+            self._pipeline.stop()
 
 
 def _progress() -> Progress:
@@ -175,6 +148,7 @@ def _reporting_signal(results: Pipeline, source: Source) -> Iterator[Result]:
 
 
 def _describe(source: Source, summary: dict[str, Any]) -> str:
+    frames = "1 frame" if summary["frames_out"] == 1 else f"{summary['frames_out']} frames"
     dropped = f", {summary['dropped']} dropped" if source.live else ""
     pace = f" at {summary['fps']:.1f} fps" if summary["fps"] else ""
-    return f"{source.name}: {summary['frames_out']} frames{pace} on {summary['engine']}{dropped}."
+    return f"{source.name}: {frames}{pace} on {summary['engine']}{dropped}."

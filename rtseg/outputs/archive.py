@@ -26,8 +26,7 @@ class Job:
 
     def resumed_outputs(self) -> OutputOptions:
         """What an interrupted run of this same job left is replaced without asking."""
-        is_ours = self._is_marked("started") or self._is_marked("done")
-        return replace(self.outputs, overwrite=True) if is_ours else self.outputs
+        return replace(self.outputs, overwrite=True) if self._is_marked("started") else self.outputs
 
     def mark(self, state: Literal["started", "done"]) -> None:
         for note in self._notes():

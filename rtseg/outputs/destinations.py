@@ -8,7 +8,6 @@ from pathlib import Path
 from rtseg.errors import InputError
 from rtseg.outputs.masks import earlier_masks
 from rtseg.outputs.rows import ROW_SUFFIXES
-from rtseg.video.folders import is_picture
 from rtseg.video.source import Source
 from rtseg.video.writer import CONTAINERS
 
@@ -57,7 +56,7 @@ def prepare(options: OutputOptions, source: Source) -> None:
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}. Check the path.") from None
     for path in paths.values():
-        make_room(path)
+        _make_room(path)
 
 
 def check_suffix(kind: str, path: Path) -> None:
@@ -65,7 +64,7 @@ def check_suffix(kind: str, path: Path) -> None:
         raise InputError(f"Cannot write {path}: end its name in {' or '.join(SUFFIXES[kind])}.")
 
 
-def make_room(path: Path) -> None:
+def _make_room(path: Path) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -80,15 +79,12 @@ def _check_not_in_the_way(
     if not path.exists():
         return
     replaced = earlier_masks(path, source) if kind == "masks" else [path]
-    is_among_pictures = any(
-        path.samefile(file.parent) for file in source.files[:1] if is_picture(file)
-    )
-    if is_among_pictures or source_ids.intersection(_identities([path, *replaced])):
+    is_source_folder = len(source.files) > 1 and path.samefile(source.files[0].parent)
+    if is_source_folder or source_ids.intersection(_identities([path, *replaced])):
         raise InputError(f"{path} is the source: write somewhere else.")
     if path.is_dir() != (kind == "masks"):
-        raise InputError(
-            f"{path} is not a {'folder' if kind == 'masks' else 'file'}: choose another name."
-        )
+        wanted = "folder" if kind == "masks" else "file"
+        raise InputError(f"{path} is not a {wanted}: choose another name.")
     if replaced and not overwrite:
         raise InputError(f"{replaced[0]} exists: add --overwrite, or choose another name.")
 

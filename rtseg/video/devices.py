@@ -75,7 +75,7 @@ class Device:
         )
 
     def refusal(self, error: OSError | av.FFmpegError) -> InputError:
-        fix = f"Check that it is a capture device, and its mode. {_BUSY}"
+        fix = "Check that it is a capture device, and that it has this mode"
         if error.errno == errno.EBUSY:
             fix = _BUSY
         elif error.errno in (errno.EACCES, errno.EPERM):

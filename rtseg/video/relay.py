@@ -51,8 +51,9 @@ class Relayed(Source):
         return self
 
     def close(self) -> None:
+        was_open = not self._closed.is_set()
         self._closed.set()
-        if self._thread.is_alive():
+        if was_open and self._thread.is_alive():
             self._thread.join(_CLOSE_WAIT_S)
 
     def _feed(self, stop: Event) -> Iterator[Frame]:

@@ -54,10 +54,13 @@ class Source(ABC):
 
     def frames(self, stop: Event) -> Iterator[Frame]:
         """Every wanted frame, until the source ends or `stop` is set."""
+        continues = True  # a cut in a skipped frame is still a cut
         for frame in self._feed(stop):
             if stop.is_set():
                 return
+            continues &= frame.continues
             if frame.index % self.options.every == 0 or not frame.has_signal:
+                frame.continues, continues = continues, True
                 yield frame
 
     def close(self) -> None:  # noqa: B027  (not every source holds anything)

@@ -4,6 +4,7 @@ import os
 import re
 import stat
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from rtseg.errors import InputError
 from rtseg.video.devices import Device, devices_present, find_device, linux_device, list_devices
@@ -32,8 +33,12 @@ def open_source(what: SourceLike, options: SourceOptions | None = None) -> Sourc
         if os.isatty(0):
             raise InputError("Standard input is a terminal: pipe a video into it.")
         return Pipe(None, options).open()
+    if text.startswith("file://"):
+        from urllib.request import url2pathname  # slow to import
+
+        return _open_path(Path(url2pathname(urlsplit(text).path)), options)
     if _URL.search(text):
-        return NetworkStream(text, options).open()
+        return NetworkStream(text.strip(), options).open()
     if isinstance(what, int) or not os.path.lexists(text):
         return CaptureDevice(_device_called(text), options).open(_DEVICE_WAIT_S)
     return _open_path(Path(text), options)

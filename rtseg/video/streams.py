@@ -87,6 +87,8 @@ class Reconnecting(Relayed):
 
     def _describe(self, container: InputContainer, decoder: Decoder) -> None:
         self.rate = decoder.rate
+        if decoder.stream.width:  # a recording that starts with no signal takes this size
+            self._shape = decoder.stream.height, decoder.stream.width
 
     @abstractmethod
     def _connect(self) -> InputContainer: ...

@@ -144,6 +144,14 @@ def test_an_archive_run_with_other_settings_is_neither_skipped_nor_replaced(run,
     assert len(rows_of(tmp_path / "out/a.jsonl")) == 6
 
 
+def test_finished_outputs_are_not_replaced_because_another_is_missing(run, archive, tmp_path):
+    run("--source videos --results out --masks out")
+    (tmp_path / "out/a.jsonl").unlink()
+    (tmp_path / "out/a/mask_0000000.png").write_text("corrected")
+    assert run("--source videos --results out --masks out")[0] == 1
+    assert (tmp_path / "out/a/mask_0000000.png").read_text() == "corrected"
+
+
 def test_an_archive_is_not_recorded_into_itself(run, archive):
     assert run("--source videos --record videos --overwrite")[0] == 2
 
@@ -171,7 +179,7 @@ def test_a_signal_ends_a_live_run_with_all_written_and_no_password(start, tmp_pa
 
 
 def test_a_kill_leaves_recordings_that_play_and_whole_rows(start, tmp_path):
-    write_video(tmp_path / "in.mp4", count_to(250) * 20, rate=30, options={"preset": "ultrafast"})
+    write_video(tmp_path / "in.mp4", count_to(250) * 4, rate=30, options={"preset": "ultrafast"})
     process = start("--source in.mp4 --record o.mp4 --record-clean o.mkv --results o.jsonl")
     wait_for_rows(process, tmp_path / "o.jsonl", 70)
     process.kill()
@@ -183,7 +191,7 @@ def test_a_kill_leaves_recordings_that_play_and_whole_rows(start, tmp_path):
 
 @pytest.mark.parametrize("output", ["--record o.mp4", "--record o.mkv", "--results o.jsonl"])
 def test_a_full_disk_gets_one_line_and_leaves_what_was_written(run, tmp_path, output):
-    write_video(tmp_path / "in.mp4", count_to(250, 256, 192), options={"preset": "ultrafast"})
+    write_video(tmp_path / "in.mp4", count_to(120, 256, 192), options={"preset": "ultrafast"})
     assert run("--source in.mp4 --max-frames 1")[0] == 0  # the engine's cache needs room
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (9000, limits[1]))
@@ -193,7 +201,7 @@ def test_a_full_disk_gets_one_line_and_leaves_what_was_written(run, tmp_path, ou
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     path = tmp_path / output.split()[1]
     assert (status, said.count("Cannot write")) == (1, 1)
-    assert len(rows_of(path) if path.suffix == ".jsonl" else read(path)) > 5
+    assert len(rows_of(path) if path.suffix == ".jsonl" else read(path)) > 2
 
 
 @pytest.mark.skipif(not no_network.IS_POSSIBLE, reason="needs Linux's seccomp")

@@ -160,6 +160,12 @@ def test_any_file_name_works(tmp_path, monkeypatch, name):
     assert numbers(read(write_video(name, count_to(2), format="mp4"))) == [0, 1]
 
 
+def test_a_file_url_is_the_file(tmp_path):
+    path = write_video(tmp_path / "case 1.mp4", count_to(1))
+    with closing(open_source(path.as_uri())) as source:
+        assert source.files == (path,)
+
+
 def sound_only(path):
     with av.open(str(path), "w") as container:
         fills = add_sound(container), add_cover_art(container)
@@ -226,3 +232,4 @@ def test_a_folder_of_videos_plays_as_one_past_a_bad_file(tmp_path, caplog):
     ]
     assert times(frames) == pytest.approx([0, 0.04, 0.08, 0.12])
     assert "v3.mp4" in caplog.text
+    assert [(f.index, f.continues) for f in read(tmp_path, every=3)] == [(0, False), (3, False)]
