@@ -14,6 +14,7 @@ from rtseg.benchmark.timing import median_ms
 from rtseg.sample import sample_video
 from rtseg.segmentation.model import Model
 from rtseg.segmentation.pathways import CpuPathways
+from rtseg.tools.conic_model import ConicModel
 from rtseg.video.frame import Frame
 from rtseg.video.planes import Planes
 from rtseg.video.sources import SourceOptions, open_source
@@ -41,6 +42,7 @@ def jobs(model: Model, engines: list[str]) -> list[tuple[Network, str]]:
     """What a run on any of `engines` may load. The small networks always run on the CPU."""
     checked = replace(model.network, samples=cache(partial(_batches, model)), measure=dice)
     small = [network for network in model.networks() if network is not model.network]
+    small.append(ConicModel.load().network)
     return [(checked, engine) for engine in engines] + [(network, "cpu") for network in small]
 
 

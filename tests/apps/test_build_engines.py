@@ -40,12 +40,16 @@ def test_builds_lists_and_cleans(run):
     assert status == 0
     assert "No NVIDIA GPU" in said
     assert "dice 1.0000" in table
-    assert [entry.network_name for entry in cache.entries()] == ["segmentation", "selector"]
-    cache.entries()[1].path.write_bytes(b"")
+    assert [entry.network_name for entry in cache.entries()] == [
+        "conic",
+        "segmentation",
+        "selector",
+    ]
+    cache.entries()[-1].path.write_bytes(b"")
     *_, sound, damaged = run("--list")[1].strip().splitlines()
     assert "MB" in sound
     assert "damaged" in damaged
-    assert "Deleted 2 engines" in run("--clean")[2]
+    assert "Deleted 3 engines" in run("--clean")[2]
     assert not cache.entries()
 
 
@@ -61,7 +65,7 @@ def test_an_engine_with_wrong_masks_fails_and_the_others_are_still_built(run, mo
     status, _, said = run("--engine", "cpu")
     assert status == 2
     assert "disagrees with plain torch on segmentation (dice 0.000" in said
-    assert [entry.network_name for entry in cache.entries()] == ["selector"]
+    assert [entry.network_name for entry in cache.entries()] == ["conic", "selector"]
 
 
 def test_fails_if_the_engines_cannot_be_kept(run, tmp_path):

@@ -8,6 +8,7 @@ import torch
 from engine_doubles import gated_network
 from rtseg.segmentation.model import Model
 from rtseg.segmentation.networks import PaperPair
+from rtseg.tools.conic_model import ConicModel
 from rtseg_engines import Network
 from rtseg_engines.runtimes import tensorrt as runtime
 from rtseg_engines.runtimes.exporting import quietly
@@ -15,6 +16,7 @@ from rtseg_engines.runtimes.tensorrt import TensorRtEngine
 
 NETWORKS = [
     *Model.load().networks(),
+    ConicModel.load().network,
     Network("published", "untrained", ((2, 3, 256, 256),), PaperPair),
     gated_network(),
 ]
