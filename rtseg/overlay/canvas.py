@@ -15,7 +15,9 @@ Colour = tuple[int, int, int]
 INK: Colour = (12, 14, 18)
 WHITE: Colour = (255, 255, 255)
 FRACTION_BITS = 4  # whole-pixel corners would make slow movement shimmer
-STRIP_ROWS = 48  # a slanted tool fills little of its bounding box, and most of each strip's
+# A slanted tool fills little of its bounding box, and more of each strip's. More strips would
+# save pixels, but each call into OpenCV must then wait to get the GIL back.
+STRIPS = 4
 
 
 class Canvas:
@@ -37,8 +39,9 @@ class Canvas:
         fixed = [_fixed(polygon - (left, top)) for polygon in polygons]
         cv2.fillPoly(inside, fixed, 255, shift=FRACTION_BITS)
         blend = np.c_[np.eye(3) * (1 - opacity), np.array(colour) * opacity]
-        for row in range(0, len(inside), STRIP_ROWS):
-            x, y, width, height = cv2.boundingRect(inside[row : row + STRIP_ROWS])
+        rows = math.ceil(len(inside) / STRIPS)
+        for row in range(0, len(inside), rows):
+            x, y, width, height = cv2.boundingRect(inside[row : row + rows])
             if width:
                 strip = np.s_[row + y : row + y + height, x : x + width]
                 cv2.copyTo(cv2.transform(region[strip], blend), inside[strip], region[strip])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
@@ -54,8 +55,8 @@ def draw_overlay(
     def place(points: ArrayLike) -> Floats:
         return np.asarray((np.asarray(points) - shown[:2] + 0.5) * scale - 0.5)
 
-    layers = (
-        (style.masks and style.opacity > 0, lambda *each: _fill(*each, style.opacity)),
+    layers: tuple[tuple[bool, Callable[[Canvas, Tool, Placer], None]], ...] = (
+        (style.masks and style.opacity > 0, partial(_fill, opacity=style.opacity)),
         (style.masks, _outline),
         (style.sides, _sides),
         (style.vanishing_points, _vanishing_point),

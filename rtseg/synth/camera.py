@@ -24,7 +24,7 @@ class Camera:
 
     @property
     def centre(self) -> Floats:
-        return np.array([self.width - 1, self.height - 1]) / 2
+        return np.asarray(np.array([self.width - 1, self.height - 1]) / 2)
 
     @property
     def matrix(self) -> Floats:
@@ -36,7 +36,7 @@ class Camera:
 
     def lift(self, pixel: Floats, depth_mm: float) -> Floats:
         """The point at `depth_mm` that projects to `pixel`."""
-        return np.append((pixel - self.centre) / self.focal_px, 1.0) * depth_mm
+        return np.asarray(np.append((pixel - self.centre) / self.focal_px, 1.0) * depth_mm)
 
     def disc(self, radius_px: float) -> Field:
         """A centred disc, clipped by the picture."""

@@ -65,7 +65,7 @@ class Instrument:
     def _turned(self, axis: Floats, angle: float) -> Floats:
         across = unit(np.cross(axis, self.joint))
         sideways = math.cos(self.roll) * across + math.sin(self.roll) * np.cross(axis, across)
-        return math.cos(angle) * axis + math.sin(angle) * sideways
+        return np.asarray(math.cos(angle) * axis + math.sin(angle) * sideways)
 
 
 def random_instrument(

@@ -86,11 +86,11 @@ class Scene:
         light = blur(light, max(0.0006 * width, 0.5)) + 0.05 * blur(light, 0.008 * width)
         aperture = blur(sample.visible.astype(np.float32), max(0.0012 * width, 0.5))
         shown = (1 - np.exp(-light)) ** 0.56 * aperture[..., None]
-        return cv2.convertScaleAbs(shown, alpha=255)
+        return np.asarray(cv2.convertScaleAbs(shown, alpha=255))
 
 
 def _squared_length(vectors: Floats) -> Floats:
-    return vectors[..., :1] ** 2 + vectors[..., 1:] ** 2
+    return np.asarray(vectors[..., :1] ** 2 + vectors[..., 1:] ** 2)
 
 
 def random_scene(rng: np.random.Generator, camera: Camera) -> Scene:

@@ -91,7 +91,7 @@ def _shade(
     if rod.part != "shaft" or finish.sheath is None:
         return np.asarray(steel)
     sheath = finish.sheath * (0.3 + facing) + 0.05 * rim + 0.1 * streak + 0.5 * streak**5
-    return np.where((from_end < finish.collar_radii)[:, None], steel, sheath)
+    return np.asarray(np.where((from_end < finish.collar_radii)[:, None], steel, sheath))
 
 
 def _wear(finish: Finish, from_end: Floats, around: Floats) -> Floats:

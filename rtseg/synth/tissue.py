@@ -42,7 +42,7 @@ def random_tissue(rng: np.random.Generator, width: int, height: int) -> Tissue:
 
     def place(x: float, y: float) -> Floats:
         spot = complex(x, y) * np.exp(1j * turn) + complex(*rng.normal(0, 0.04, 2))
-        return np.array([width, height]) / 2 + width * np.array([spot.real, spot.imag])
+        return np.asarray(np.array([width, height]) / 2 + width * np.array([spot.real, spot.imag]))
 
     for x in rng.permutation([-0.27, 0.2]):
         painter.lay(LIVER, painter.lump(place(x, -0.2), rng.uniform(0.2, 0.32), turn), 0.1)
@@ -78,7 +78,7 @@ class _Painter:
 
     def lay(self, material: Material, shape: Floats, rounding: float) -> None:
         """Put an organ on top. Its edge curves away over `rounding`, and shades what is below."""
-        inset = cv2.distanceTransform(shape, cv2.DIST_L2, 5)
+        inset: Floats = cv2.distanceTransform(shape, cv2.DIST_L2, 5)
         outset = cv2.distanceTransform(~shape, cv2.DIST_L2, 5)
         inset = (inset - outset).clip(-self.width, self.width) / self.width
         inset = self._warped(blur(inset, 0.006 * self.width), 0.013, 0.17)
@@ -152,7 +152,9 @@ class _Painter:
         depth *= _fading_border(
             self.shape, 0.02 * self.width
         )  # so that shifted copies show no seam
-        return depth * (blur(sharp, 0.0009 * self.width) + 0.9 * blur(sharp, 0.008 * self.width))
+        return np.asarray(
+            depth * (blur(sharp, 0.0009 * self.width) + 0.9 * blur(sharp, 0.008 * self.width))
+        )
 
 
 def _fading_border(shape: tuple[int, int], width_px: float) -> Floats:
@@ -161,4 +163,4 @@ def _fading_border(shape: tuple[int, int], width_px: float) -> Floats:
 
 
 def _slope(height_px: Floats) -> Floats:
-    return np.stack(np.gradient(height_px)[::-1], -1)
+    return np.stack([np.gradient(height_px, axis=axis) for axis in (1, 0)], -1)

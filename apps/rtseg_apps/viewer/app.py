@@ -74,15 +74,20 @@ class _Outcome(QObject):
 
 
 def _application() -> QApplication:
-    qInstallMessageHandler(_on_qt_message)
+    qInstallMessageHandler(_on_start_up_message)
     app = QApplication(sys.argv[:1])
-    qInstallMessageHandler(None)
+    qInstallMessageHandler(_on_message)
     app.setApplicationName("rtseg")
     apply_theme(app)
     return app
 
 
-def _on_qt_message(kind: QtMsgType, _: object, text: str) -> None:
+def _on_message(kind: QtMsgType, _: object, text: str) -> None:
+    if not text.startswith("This plugin does not support"):  # the offscreen one, at every resize
+        say(text)
+
+
+def _on_start_up_message(kind: QtMsgType, _: object, text: str) -> None:
     """Qt aborts, with a page of text, where it cannot open a window."""
     if kind == QtMsgType.QtFatalMsg:
         say(

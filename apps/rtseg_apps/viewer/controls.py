@@ -20,8 +20,8 @@ class Controls(QObject):
         self._actions, self._player, self._screen = actions, player, screen
         self._preferences = preferences
         self.is_frozen = False  # a live source cannot wait, so pausing it holds only the picture
-        actions.selector.show_name(player.options.selector)
-        actions.vp.show_name(player.options.vp)
+        self._show_methods()
+        player.failed.connect(self._show_methods)  # a choice may have been refused
         for choice in (actions.selector, actions.vp):
             choice.chosen.connect(self._choose)
         screen.bar.sought.connect(self._seek)
@@ -83,18 +83,13 @@ class Controls(QObject):
             self.is_frozen = not self.is_frozen
             return
         self.is_frozen = False
-        at_end = (
-            transport.can_seek
-            and transport.position_s > transport.duration_s - 1.5 * transport.period_s
-        )
-        if not transport.playing and at_end:
+        if transport.is_at_end and not transport.playing:
             transport.seek(0)
         session.history.interrupt()
         transport.set_playing(not transport.playing)
 
     def _step(self, frames: int) -> None:
         transport = self._session.transport
-        self._session.history.interrupt()
         if frames > 0:
             transport.step()
         else:
@@ -102,8 +97,12 @@ class Controls(QObject):
             transport.seek(transport.position_s - transport.period_s)
 
     def _seek(self, time_s: float) -> None:
-        self._session.history.interrupt()
         self._session.transport.seek(time_s)
+
+    def _show_methods(self) -> None:
+        in_use = self._player.segmenter or self._player.options
+        self._actions.selector.show_name(in_use.selector)
+        self._actions.vp.show_name(in_use.vp)
 
     def _choose(self) -> None:
         self._player.choose(self._actions.selector.name, self._actions.vp.name)

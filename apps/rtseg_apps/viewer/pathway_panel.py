@@ -9,15 +9,15 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from rtseg.arrays import Floats, Picture
-from rtseg.overlay import tool_colour
-from rtseg.overlay.canvas import WHITE, Canvas, Colour
+from rtseg.overlay.canvas import Canvas, Colour
 from rtseg.result import Result
 from rtseg.segmentation.prediction import Prediction
 from rtseg.views.warps import warps_for
 from rtseg_apps.viewer.images import paint_picture
 from rtseg_apps.viewer.theme import ACCENT, BACKGROUND, MUTED, PANEL, TEXT, em
 
-TITLES = ("Rectangular", "Polar", "Polar, mapped back")
+TITLES = ("Rectangular", "Polar", "Mapped back")
+MASK: Colour = (110, 255, 200)
 MARKS = {"rect": ("PICKED", "", ""), "polar": ("", "PICKED", "PICKED"), "blend": ("BLENDED",) * 3}
 
 
@@ -26,7 +26,6 @@ class Tile(NamedTuple):
     mark: str = ""
     view: Picture | None = None
     probability: Floats | None = None
-    colour: Colour = WHITE
 
 
 def tiles_of(result: Result | None, about_vanishing_point: bool) -> list[Tile]:
@@ -50,10 +49,10 @@ def _recentred(result: Result, prediction: Prediction, probability: Floats) -> T
     tool = min(tools, key=lambda tool: tool.id)
     warps = warps_for(result.field, len(probability), "radii", centre=tool.vanishing_point)
     view, mask = warps.unroll(prediction.rect_view), warps.unroll(probability)
-    return Tile(f"Polar about tool {tool.id}", "", view, mask, tool_colour(tool.id))
+    return Tile(f"Polar about tool {tool.id}", "", view, mask)
 
 
-def _masked(view: Picture, probability: Floats, colour: Colour, side: int) -> Picture:
+def _masked(view: Picture, probability: Floats, side: int) -> Picture:
     picture = cv2.resize(view, (side, side))
     mask = (cv2.resize(probability, (side, side)) > 0.5).view(np.uint8)
     outlines = [
@@ -61,8 +60,8 @@ def _masked(view: Picture, probability: Floats, colour: Colour, side: int) -> Pi
     ]
     if outlines:
         canvas = Canvas(picture)
-        canvas.tint(outlines, colour, 0.55)
-        canvas.lines(outlines, colour, closed=True)
+        canvas.tint(outlines, MASK, 0.45)
+        canvas.lines(outlines, MASK, closed=True)
     return picture
 
 
@@ -105,12 +104,23 @@ class PathwayPanel(QWidget):
             painter.fillRect(square, QColor(PANEL))
             return
         side = round(square.width() * self.devicePixelRatio())
-        picture = _masked(tile.view, tile.probability, tile.colour, side)
+        picture = _masked(tile.view, tile.probability, side)
         paint_picture(painter, square.topLeft(), picture)
         if tile.mark:
-            painter.setPen(QPen(QColor(ACCENT), em(0.16), j=Qt.PenJoinStyle.MiterJoin))
-            painter.drawRect(square)
-            badge = QRect(square.topLeft(), self.fontMetrics().size(0, f" {tile.mark} "))
-            painter.fillRect(badge, QColor(ACCENT))
-            painter.setPen(QColor(BACKGROUND))
-            painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, tile.mark)
+            _paint_mark(painter, square, tile.mark)
+
+
+def _paint_mark(painter: QPainter, square: QRect, mark: str) -> None:
+    painter.setPen(QPen(QColor(ACCENT), em(0.16), j=Qt.PenJoinStyle.MiterJoin))
+    painter.drawRect(square)
+    painter.save()
+    font = painter.font()
+    font.setPixelSize(em(0.8))
+    font.setBold(True)
+    painter.setFont(font)
+    badge = QRect(0, 0, painter.fontMetrics().horizontalAdvance(mark) + em(0.8), em(1.3))
+    badge.moveBottomRight(square.topRight() + QPoint(em(0.08) + 1, 0))
+    painter.fillRect(badge, QColor(ACCENT))
+    painter.setPen(QColor(BACKGROUND))
+    painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, mark)
+    painter.restore()

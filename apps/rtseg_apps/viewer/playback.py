@@ -32,6 +32,10 @@ class Transport:
         self._seek_s: float | None = None
         self._changed = Condition()
 
+    @property
+    def is_at_end(self) -> bool:
+        return self.can_seek and self.position_s > self.duration_s - 1.5 * self.period_s
+
     def set_playing(self, playing: bool) -> None:
         with self._changed:
             self.playing, self._steps = playing, 0
@@ -46,7 +50,7 @@ class Transport:
         """Go to the frame nearest `time_s`, and show it even if paused."""
         with self._changed:
             self.position_s = max(min(time_s, self.duration_s - self.period_s), 0.0)
-            self._seek_s, self._steps = max(self.position_s - self.period_s / 2, 0.0), 1
+            self._seek_s, self._steps = max(self.position_s - self.period_s / 2, 0.0), 0
             self._changed.notify()
 
     def repeat(self) -> None:
@@ -65,18 +69,22 @@ class Transport:
                 self._changed.wait(POLL_S)
 
     def admit(self, time_s: float, due_s: float, stop: Event, *, is_first: bool) -> bool:
-        """Wait until a frame is wanted. False if it never will be, after a seek or a stop."""
+        """Wait until a frame is wanted. False if it never will be, after a seek or a stop.
+
+        The first frame after a seek always is, so that scrubbing shows pictures on its way.
+        """
         with self._changed:
-            while not stop.is_set():
-                # The first frame after a seek always passes, so that scrubbing shows pictures.
-                if self._seek_s is not None:
-                    return is_first
+            while not is_first:
+                if stop.is_set() or self._seek_s is not None:
+                    return False
                 wait_s = due_s - time.perf_counter() if self.playing else POLL_S
                 if self._steps or wait_s <= 0:
-                    self._steps, self.position_s = max(self._steps - 1, 0), time_s
-                    return True
+                    self._steps = max(self._steps - 1, 0)
+                    break
                 self._changed.wait(min(wait_s, POLL_S))
-        return False
+            if self._seek_s is None:
+                self.position_s = time_s
+            return True
 
 
 class Playback(Source):

@@ -18,9 +18,9 @@ LIMITS = np.outer(10.0 ** np.arange(-2, 12), [1, 2, 5]).ravel()
 class Plot(QWidget):
     """The axis moves in round steps, so it is steady, and is seldom drawn again."""
 
-    def __init__(self, title: str, colour: str, *, signed: bool) -> None:
+    def __init__(self, title: str, colour: str, least: float, *, signed: bool) -> None:
         super().__init__()
-        self._signed = signed
+        self._least, self._signed = least, signed
         self._limit = 0.0
         self._plot = plot = pg.PlotWidget(background=PANEL, enableMenu=False)
         plot.setFixedHeight(em(5))
@@ -32,7 +32,7 @@ class Plot(QWidget):
         plot.addLine(y=0, pen=RAISED)
         self._axis = plot.getAxis("left")
         self._axis.setWidth(em(3.4))
-        self._axis.setPen(None)
+        self._axis.setPen(PANEL)
         self._axis.setTextPen(MUTED)
         font = self.font()
         font.setPixelSize(em(0.85))
@@ -45,7 +45,7 @@ class Plot(QWidget):
 
     def show_values(self, times_s: Floats, values: Floats) -> None:
         self.curve.setData(times_s, values)
-        limit = float(LIMITS[LIMITS.searchsorted(np.abs(values).max(initial=0))])
+        limit = float(LIMITS[LIMITS.searchsorted(np.abs(values).max(initial=self._least))])
         if limit != self._limit:
             self._limit = limit
             lowest = -limit if self._signed else 0
@@ -57,8 +57,10 @@ class Plot(QWidget):
 class Plots(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.margin = Plot("Selector's margin: Dice, rectangular − polar", ACCENT, signed=True)
-        self.latency = Plot(f"Latency: ms, last {SPAN_S:g} s", WARNING, signed=False)
+        self.margin = Plot(
+            "Selector's margin: Dice, rectangular − polar", ACCENT, 0.02, signed=True
+        )
+        self.latency = Plot(f"Latency: ms, last {SPAN_S:g} s", WARNING, 20, signed=False)
         row = packed(QHBoxLayout(self))
         for plot in (self.margin, self.latency):
             row.addWidget(plot, stretch=1)

@@ -23,6 +23,7 @@ class Screen(QWidget):
         self.video, self.bar = VideoView(), TransportBar(actions)
         self.pathways, self.plots = PathwayPanel(), Plots()
         column = packed(QVBoxLayout(), self.video, self.bar, self.plots, spacing=0.4)
+        column.setStretchFactor(self.video, 1)
         packed(QHBoxLayout(self), column, self.pathways, margin=0.6, spacing=0.3)
 
         opacity = self.bar.opacity

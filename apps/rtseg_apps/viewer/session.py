@@ -43,6 +43,10 @@ class Session:
         self.options = options
         self.source = self._open(0.0)
         self.transport = Transport(self.source)
+        # Folders are left out, since the window is shown on big screens and in papers.
+        self.title = (
+            Path(self.source.name).absolute().name if self.source.files else self.source.name
+        )
         self.history = History()
         self.has_ended = False
         self.recording: Path | None = None
@@ -104,6 +108,8 @@ class Session:
                 with pipeline.timed("outputs"):
                     self._write(result, listener)
                 self.history.add(result)
+                if not self.transport.playing:
+                    self.history.interrupt()
                 listener.on_result(self, result)
 
     def _write_also(self, options: OutputOptions) -> None:

@@ -1,5 +1,6 @@
 """The line at the foot of the window."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStatusBar
 
 from rtseg.result import Result
@@ -18,6 +19,7 @@ class StatusLine(QStatusBar):
         self.recording = label("● REC", "recording")
         self.method = label(role="muted")
         self.figures = label()
+        self.figures.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.figures.setFixedWidth(em(21))  # or each new figure would lay the window out again
         self.addWidget(self.source, stretch=1)
         for widget in (self.alarm, self.recording, self.method, self.figures):
@@ -25,26 +27,12 @@ class StatusLine(QStatusBar):
             self.addPermanentWidget(widget)
 
     def show_state(self, player: Player, result: Result | None, frozen: bool) -> None:
-        session, segmenter = player.session, player.segmenter
-        name = session.source.name if session else ""
-        self.source.setText(
-            f"{name}: {result.source.name}"
-            if result and result.source.name not in (None, name)
-            else name
-        )
-        no_signal = result is not None and result.state == "no_signal"
-        self.alarm.setText("NO SIGNAL" if no_signal else "PAUSED: NOT LIVE")
-        self.alarm.setVisible(no_signal or frozen)
+        session = player.session
+        self.source.setText(_source(session, result) if session else "")
+        self.alarm.setText(_alarm(session, result, frozen) if session else "")
+        self.alarm.setVisible(bool(self.alarm.text()))
         self.recording.setVisible(bool(session and session.recording))
-        if segmenter is not None:
-            names = (
-                f"engine {segmenter.engine}",
-                f"selector {segmenter.selector}",
-                f"vp {segmenter.vp}",
-            )
-            self.method.setText("  ·  ".join(names))
-        else:
-            self.method.setText("No model" if player.loaded.is_set() else "Loading the model…")
+        self.method.setText(_method(player))
         self.figures.setVisible(session is not None)
         self.figures.setText(_figures(session) if session else "")
 
@@ -59,3 +47,24 @@ def _figures(session: Session) -> str:
             f"{session.pipeline.dropped if session.pipeline else 0} dropped",
         )
     )
+
+
+def _alarm(session: Session, result: Result | None, frozen: bool) -> str:
+    """Why the picture of a live source is not what the camera sees now."""
+    if frozen:
+        return "PAUSED: NOT LIVE"
+    if session.source.live and session.has_ended:
+        return "ENDED: NOT LIVE"
+    return "NO SIGNAL" if result is not None and result.state == "no_signal" else ""
+
+
+def _source(session: Session, result: Result | None) -> str:
+    if result is None or result.source.name in (None, session.title):
+        return session.title
+    return f"{session.title}: {result.source.name}"
+
+
+def _method(player: Player) -> str:
+    if (in_use := player.segmenter) is None:
+        return "No model" if player.loaded.is_set() else "Loading the model…"
+    return f"engine {in_use.engine}  ·  selector {in_use.selector}  ·  vp {in_use.vp}"

@@ -92,8 +92,9 @@ class VideoView(QWidget):
             pixels = target.size() * self.devicePixelRatio()
             picture = self.result.source.scaled(box, pixels.width(), pixels.height())
             draw_overlay(picture, self.result, self._style, box)
-            for margin in QRegion(self.rect()).subtracted(target.adjusted(1, 1, -1, -1)):
-                painter.fillRect(margin, Qt.GlobalColor.black)
+            painter.setClipRegion(QRegion(self.rect()).subtracted(target.adjusted(1, 1, -1, -1)))
+            painter.fillRect(self.rect(), Qt.GlobalColor.black)
+            painter.setClipping(False)
             paint_picture(painter, target.topLeft(), picture)
 
     def wheelEvent(self, event: QWheelEvent) -> None:

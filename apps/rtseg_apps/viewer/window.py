@@ -95,11 +95,10 @@ class Window(QMainWindow):
         self._pages.setCurrentWidget(self.page if session else self.welcome)
         (self.page if session else self.welcome.sample).setFocus()
         self.banner.clear_note()
-        name = session.source.name if session else ""
         if session and session.transport.can_restart:
-            self._preferences.add_recent(Path(name))
-            name = Path(name).absolute().name
-        self.setWindowTitle(f"{name} – rtseg".replace("[*]", "[*][*]") if name else "rtseg")
+            self._preferences.add_recent(Path(session.source.name))
+        title = f"{session.title} – rtseg" if session else "rtseg"
+        self.setWindowTitle(title.replace("[*]", "[*][*]"))  # Qt drops a lone one
         self.welcome.show_recent(self._preferences.recent)
         self._refresh()
 

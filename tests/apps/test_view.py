@@ -1,0 +1,81 @@
+"""The command, as a process."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import av
+import pytest
+
+from rtseg.sample import sample_video
+from rtseg_apps.view import DISPLAY_VARIABLES
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="sets Linux's display variables")
+
+
+@pytest.fixture
+def view(tmp_path):
+    def start(*arguments, **variables):
+        environment = {k: v for k, v in os.environ.items() if k not in DISPLAY_VARIABLES}
+        environment |= {"XDG_CONFIG_HOME": str(tmp_path), "QT_QPA_PLATFORM": "offscreen"}
+        return subprocess.Popen(
+            [sys.executable, "-c", "from rtseg_apps.view import main; main()", *arguments],
+            env=environment | variables,
+            cwd=tmp_path,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    return start
+
+
+def outcome(process):
+    _, errors = process.communicate(timeout=600)
+    return process.returncode, errors
+
+
+def written(folder):
+    with av.open(folder / "out.mp4") as video:
+        frames = sum(1 for _ in video.decode(video=0))
+    lines = (folder / "out.results.jsonl").read_text().splitlines()
+    return frames, [json.loads(line) for line in lines]
+
+
+def test_it_records_and_quits_whatever_selector_was_last_used(view, tmp_path):
+    (tmp_path / "rtseg").mkdir()
+    (tmp_path / "rtseg" / "viewer.ini").write_text("[General]\nselector=polar\n")
+    options = "--record", "out.mp4", "--max-frames", "6", "--quit-at-end", "--engine", "cpu"
+    assert outcome(view("--source", sample_video(), *options)) == (0, "")
+    frames, rows = written(tmp_path)
+    assert frames == len(rows) == 6
+    assert {row["pathway"] for row in rows} != {"polar"}
+
+
+def test_sigterm_finishes_the_recording(view, tmp_path):
+    process = view("--source", sample_video(), "--record", "out.mp4", "--engine", "cpu")
+    while process.poll() is None and not (tmp_path / "out.results.jsonl").exists():
+        time.sleep(0.02)
+    process.send_signal(signal.SIGTERM)
+    assert outcome(process) == (0, "")
+    frames, rows = written(tmp_path)
+    assert frames == len(rows) > 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "variables", "words"),
+    [
+        ((), {"QT_QPA_PLATFORM": ""}, "rtseg-run"),
+        ((), {"QT_QPA_PLATFORM": "nonesuch"}, "Cannot open a window"),
+        (("--source", "missing.mp4"), {}, "missing.mp4"),
+        (("--record", "out.mp4"), {}, "--source"),
+        (("--source", sample_video(), "--model", "."), {}, "not a usable model"),
+    ],
+)
+def test_a_wrong_call_gets_one_line_and_status_2(view, arguments, variables, words):
+    status, errors = outcome(view(*arguments, **variables))
+    (line,) = errors.splitlines()
+    assert status == 2
+    assert words in line
