@@ -99,11 +99,11 @@ def jointed_tool(rng):
     return flat_tool(rng, segments=rng.integers(2, 4))
 
 
-def _rod(start, end, radius):
+def rod(start, end, radius, rays=_RAYS):
     """The pixels whose ray passes within `radius` of the stretch from `start` to `end`."""
     length = np.linalg.norm(end - start)
     axis = (end - start) / length
-    to_start, to_axis = _RAYS @ start.astype(np.float32), _RAYS @ axis.astype(np.float32)
+    to_start, to_axis = rays @ start.astype(np.float32), rays @ axis.astype(np.float32)
     offset = float(start @ axis)
     along = ((to_start * to_axis - offset) / (1 - to_axis**2 + 1e-6)).clip(0, length)
     depth = to_start + along * to_axis
@@ -123,7 +123,7 @@ def shaft(entry, hinge, depths=(25.0, 45.0), radius=2.5, opening=0.0, roll=0.0, 
     """A round shaft from the pixel `entry` to the pixel `hinge`, with two jaws. Millimetres."""
     start, end = _place(entry, depths[0]), _place(hinge, depths[1])
     axis = (end - start) / np.linalg.norm(end - start)
-    mask = _rod(start - axis * 0.6 * depths[0], end, radius)
+    mask = rod(start - axis * 0.6 * depths[0], end, radius)
     across = np.cross(axis, end)
     across /= np.linalg.norm(across)
     across = math.cos(roll) * across + math.sin(roll) * np.cross(axis, across)
@@ -131,7 +131,7 @@ def shaft(entry, hinge, depths=(25.0, 45.0), radius=2.5, opening=0.0, roll=0.0, 
         end + jaw * (math.cos(opening) * axis + s * math.sin(opening) * across) for s in (1, -1)
     ]
     for jaw_end in ends:
-        mask |= _rod(end, jaw_end, radius * 0.5)
+        mask |= rod(end, jaw_end, radius * 0.5)
     return Shape(mask & DISC, axis, _project(np.mean(ends, axis=0) + axis * radius / 2))
 
 

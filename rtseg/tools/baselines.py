@@ -17,7 +17,7 @@ MIN_LATER_SEGMENT = 35.0
 
 
 def by_lines(tool: Silhouette, canvas: Canvas) -> Estimate | None:
-    """The fit to the last segment that is too long and wide to be a jaw, or else the fullest fit."""
+    """The fit to the last segment too long and wide to be a jaw, or else the fullest fit."""
     estimates = fit_estimates(tool, canvas)
     if not estimates:
         return None

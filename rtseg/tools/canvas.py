@@ -43,6 +43,12 @@ class Canvas:
         self._inside = cv2.compare(self._resampled(visible), np.array(127.0), cv2.CMP_GT)
         self.clearance = cv2.distanceTransform(self._inside, cv2.DIST_L2, 5)  # to the field's edge
 
+    @classmethod
+    def whole(cls, visible: Mask) -> "Canvas":
+        """For masks of a whole frame."""
+        height, width = visible.shape
+        return cls(Box(0, 0, width, height), visible, (width, height))
+
     def draw(self, probability: Floats) -> Floats:
         """A view's probabilities, or a mask, as uint8 levels on the canvas."""
         return cv2.min(self._resampled(probability), self._inside)

@@ -8,8 +8,14 @@ import numpy as np
 
 import rtseg_engines
 from rtseg.arrays import Floats
-from rtseg.tools.canvas import LONGEST_SIDE, Canvas
-from rtseg.tools.conic_inputs import TOLERANCES_DEG, candidate_input, outline_input, picture_input
+from rtseg.tools.canvas import Canvas
+from rtseg.tools.conic_inputs import (
+    PICTURE_SIDE,
+    TOLERANCES_DEG,
+    candidate_input,
+    outline_input,
+    picture_input,
+)
 from rtseg.tools.conic_model import CANDIDATES, ConicModel
 from rtseg.tools.estimates import (
     CONFIDENT_DEG,
@@ -39,8 +45,9 @@ class ConicSearch:
 
     def __init__(self, engine: rtseg_engines.Engine, levels: Floats, canvas: Canvas) -> None:
         self._engine, self._canvas = engine, canvas
-        self._picture = np.zeros((1, 1, LONGEST_SIDE, LONGEST_SIDE), np.float32)
-        self._picture[0, 0, : levels.shape[0], : levels.shape[1]] = picture_input(levels)
+        self._picture = np.zeros((1, 1, PICTURE_SIDE, PICTURE_SIDE), np.float32)
+        drawn = picture_input(levels)
+        self._picture[0, 0, : drawn.shape[0], : drawn.shape[1]] = drawn
 
     def estimate(
         self,

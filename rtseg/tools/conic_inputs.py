@@ -6,30 +6,36 @@ import cv2
 import numpy as np
 
 from rtseg.arrays import Floats
-from rtseg.tools.canvas import Canvas
+from rtseg.tools.canvas import LONGEST_SIDE, Canvas
 from rtseg.tools.estimates import Estimate, Ray, heading, homogeneous
-from rtseg.tools.plane import dot
+from rtseg.tools.plane import as_pairs, dot
 from rtseg.tools.silhouettes import Silhouette
 
 TOLERANCES_DEG = (1.0, 2.5, 5.0, 10.0, 20.0)  # it gives the odds that a candidate is within each
 PLACES = 40
 FIT_FEATURES = 18
 LENGTH_UNIT = 64.0
+PICTURE_SIDE = LONGEST_SIDE // 2
 _SHARES = (np.arange(PLACES) + 0.5) / PLACES
 
 
 def picture_input(levels: Floats) -> Floats:
-    """The mask, blurred so that a sample tells how far away the outline is. Uint8, 0 to 255."""
+    """The mask, blurred and halved, so that a sample tells how far the outline is: 0 to 4."""
     _, mask = cv2.threshold(levels, 127, 255, cv2.THRESH_BINARY)
-    return cv2.GaussianBlur(mask, (5, 5), 0)
+    return np.multiply(cv2.pyrDown(mask), 1 / 64, dtype=np.float32)
 
 
 def outline_input(tool: Silhouette) -> Floats:
-    """(PLACES, 6): places along the outline, the step to the far end, and both ends' distances."""
+    """(PLACES, 8): places in the picture, their distances from both ends, and two vectors.
+
+    Dotted with a direction, those give how far ahead and how far aside the tool's far end is.
+    """
     places = tool.points[(_SHARES * len(tool.points)).astype(int)]
     to_far = (tool.far - places) / LENGTH_UNIT
-    reaches = np.abs(to_far) + 1j * np.abs(places - tool.base) / LENGTH_UNIT
-    return np.array([places, to_far, reaches], np.complex64).T.copy().view(np.float32)
+    reaches = np.abs(to_far) + 1j / LENGTH_UNIT * np.abs(places - tool.base)
+    return as_pairs(np.array([places / 2, reaches, to_far, 4j * to_far]).T.ravel()).reshape(
+        PLACES, 8
+    )
 
 
 def bare_candidate(ray: Ray, tool: Silhouette, canvas: Canvas) -> list[float]:
@@ -38,7 +44,7 @@ def bare_candidate(ray: Ray, tool: Silhouette, canvas: Canvas) -> list[float]:
     if dot(point - tool.base * w, tool.far - tool.base) < 0:
         point, w = -point, -w
     nearness = math.atan2(LENGTH_UNIT * w, abs(point - tool.far * w))
-    return [point.real, point.imag, w, 2 * nearness] + [0.0] * (FIT_FEATURES - 1)
+    return [point.real, point.imag, 2 * w, 2 * nearness] + [0.0] * (FIT_FEATURES - 1)
 
 
 def candidate_input(estimate: Estimate, tool: Silhouette, canvas: Canvas) -> list[float]:

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 
 def towards(vanishing: Tensor, places: Tensor) -> Tensor:
-    """(B, V, 3) homogeneous points and (B, P, 2) places -> (B, V, P, 2) unit vectors to the points."""
+    """Unit vectors (B, V, P, 2) to homogeneous points (B, V, 3) from places (B, P, 2)."""
     vectors = vanishing[:, :, None, :2] - places[:, None] * vanishing[:, :, None, 2:]
     return vectors * (vectors * vectors).sum(-1, keepdim=True).add(1e-12).rsqrt()
 

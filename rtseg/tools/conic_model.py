@@ -11,8 +11,7 @@ import safetensors.numpy
 
 from rtseg.arrays import Floats
 from rtseg.errors import InputError
-from rtseg.tools.canvas import LONGEST_SIDE
-from rtseg.tools.conic_inputs import FIT_FEATURES, PLACES
+from rtseg.tools.conic_inputs import FIT_FEATURES, PICTURE_SIDE, PLACES
 from rtseg_engines import Network
 
 if TYPE_CHECKING:
@@ -64,6 +63,6 @@ class ConicModel:
         digest = hashlib.sha256(safetensors.numpy.save(self.weights))
         for source in ("conic_layer.py", "conic_network.py"):
             digest.update(Path(__file__).with_name(source).read_bytes())
-        picture = (1, 1, LONGEST_SIDE, LONGEST_SIDE)
-        shapes = picture, (1, PLACES, 6), (1, CANDIDATES, 3 + FIT_FEATURES)
+        picture = (1, 1, PICTURE_SIDE, PICTURE_SIDE)
+        shapes = picture, (1, PLACES, 8), (1, CANDIDATES, 3 + FIT_FEATURES)
         return Network("conic", digest.hexdigest(), shapes, self.module)

@@ -1,12 +1,14 @@
 """The network that scores candidate vanishing points."""
 
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 
 from rtseg.tools.conic_inputs import FIT_FEATURES, TOLERANCES_DEG
 from rtseg.tools.conic_layer import ConicConvolution, towards
 
-DILATIONS = (3, 12)
+DILATIONS = (1.5, 6)
 WIDTH = 32
 
 
@@ -19,34 +21,28 @@ class ConicNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.conic = ConicConvolution(1, WIDTH, DILATIONS)
-        self.position = nn.Linear(4, WIDTH, bias=False)
+        self.bearing = nn.Linear(2, WIDTH, bias=False)
+        self.reach = nn.Linear(2, WIDTH, bias=False)
         self.local = nn.Linear(WIDTH, WIDTH)
-        self.fit = nn.Sequential(
-            nn.Linear(FIT_FEATURES, 2 * WIDTH), nn.ReLU(), nn.Linear(2 * WIDTH, WIDTH)
-        )
+        self.fit = _perceptron(FIT_FEATURES, 2 * WIDTH, WIDTH)
         self.context = nn.Linear(2 * WIDTH, WIDTH)
         self.mixed = nn.Linear(WIDTH, WIDTH, bias=False)
-        self.classifier = nn.Sequential(
-            nn.Linear(3 * WIDTH, 2 * WIDTH),
-            nn.ReLU(),
-            nn.Linear(2 * WIDTH, 2 * WIDTH),
-            nn.ReLU(),
-            nn.Linear(2 * WIDTH, len(TOLERANCES_DEG)),
-        )
+        self.classifier = _perceptron(3 * WIDTH, 2 * WIDTH, 2 * WIDTH, len(TOLERANCES_DEG))
 
     def forward(self, picture: Tensor, outline: Tensor, candidates: Tensor) -> Tensor:
         """The arrays of `conic_inputs`, with a batch axis -> (B, V, tolerances) logits."""
-        places, to_far, reaches = outline.split(2, -1)
+        places, reaches, to_far = outline.split([2, 2, 4], -1)
         vanishing, fit = candidates.split([3, FIT_FEATURES], -1)
         directions = towards(vanishing, places)
-        (dx, dy), (far_x, far_y) = directions.unbind(-1), to_far[:, None].unbind(-1)
-        along, across = dx * far_x + dy * far_y, (dx * far_y - dy * far_x) * 4
-        position = torch.cat(
-            [torch.stack([along, across], -1), reaches[:, None].expand_as(directions)], -1
-        )
-        points = (self.conic(picture, places, directions) / 64 + self.position(position)).relu()
-        points = self.local(points).relu()
+        bearings = (directions[..., None, :] * to_far.unflatten(-1, (2, 2))[:, None]).sum(-1)
+        points = self.conic(picture, places, directions) + self.bearing(bearings)
+        points = self.local((points + self.reach(reaches)[:, None]).relu()).relu()
         summary = torch.cat([points.mean(2), self.fit(fit)], -1)
         points = (self.mixed(points) + self.context(summary)[:, :, None]).relu()
         logits: Tensor = self.classifier(torch.cat([points.mean(2), summary], -1))
         return logits
+
+
+def _perceptron(*widths: int) -> nn.Sequential:
+    layers = [layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), nn.ReLU())]
+    return nn.Sequential(*layers[:-1])

@@ -3,11 +3,13 @@
 import cmath
 import math
 from dataclasses import dataclass, field
+from operator import itemgetter
 
-from rtseg.tools.outline import Stroke
+from rtseg.tools.outline import Outline, Stroke
 from rtseg.tools.plane import dot, unit
 
 TOLERANCE = 1.3
+MIN_COSINE = 0.87
 MIN_SEED = 5.0
 MIN_LENGTH = 8.0
 MAX_LINES = 20
@@ -49,42 +51,39 @@ class Line:
         return ((place - self.start) / self.direction).imag
 
 
-def find_lines(strokes: list[Stroke]) -> list[Line]:
-    """Grow a line from each stroke that no longer line has taken; `strokes` are longest first."""
-    free = [Line.through([stroke]) for stroke in strokes]
+def find_lines(outline: Outline) -> list[Line]:
+    """Grow a line from each stroke that no longer line has taken."""
+    free = [Line.through([stroke]) for stroke in outline.strokes]
     lines = []
     while free:
-        line = free.pop(0)
-        while line.length > MIN_SEED and (longer := _grown(line, free)):
-            line = longer
+        if (line := free.pop(0)).length < MIN_SEED:
+            continue
+        tolerance = TOLERANCE * outline.piece_at(line.strokes[0].start).tolerance
+        alike = [other for other in free if (other.direction / line.direction).real > MIN_COSINE]
+        while grown := _grown(line, alike, tolerance):
+            line, taken = grown
+            alike.remove(taken)
+            free.remove(taken)
         if line.length >= MIN_LENGTH:
             lines.append(line)
     return sorted(lines, key=lambda line: -line.length)[:MAX_LINES]
 
 
-def _grown(line: Line, free: list[Line]) -> Line | None:
-    """`line` with the nearest free stroke that continues it, which leaves `free`."""
+def _grown(line: Line, others: list[Line], tolerance: float) -> tuple[Line, Line] | None:
+    """`line` joined to the nearest of `others` that continues it, and that other."""
     nearby = []
     span = abs(line.end - line.start)
-    for other in free:
-        if (other.direction / line.direction).real < 0.88:
-            continue
+    for other in others:
         seen = ((other.start + other.end) / 2 - line.start) / line.direction
         reach = abs(seen.real - span / 2)
-        gap = reach - (span + other.length) / 2
-        if (
-            abs(seen.imag) < TOLERANCE * (1 + 3 * reach / line.length)
-            and gap < 10 + 5 * other.length
-        ):
-            nearby.append((gap, other))
-    for gap, other in sorted(nearby, key=lambda entry: entry[0]):
+        if abs(seen.imag) < tolerance * (1 + 3 * reach / line.length):
+            gap = reach - (span + other.length) / 2
+            if gap < 10 + 5 * other.length:
+                nearby.append((gap, other))
+    for gap, other in sorted(nearby, key=itemgetter(0)):
         joined = Line.through(line.strokes + other.strokes)
+        strays = [abs(joined.offset(p.start)) + abs(joined.offset(p.end)) for p in (line, other)]
         # Across a gap, a chance alignment has great leverage, so more is asked of it.
-        tolerance = TOLERANCE * (1 if gap < 10 else 0.75)
-        if all(
-            abs(joined.offset(part.start)) + abs(joined.offset(part.end)) < 2 * tolerance
-            for part in (line, other)
-        ):
-            free.remove(other)
-            return joined
+        if max(strays) / 2 < tolerance * (1 if gap < 10 else 0.75):
+            return joined, other
     return None

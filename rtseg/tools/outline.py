@@ -13,7 +13,7 @@ from rtseg.tools.plane import corners
 MIN_PIECE_AREA = 8.0
 MAX_PIECES = 24  # with MAX_STROKES, bounds the time spent on a speckled mask
 MAX_STROKES = 120
-STROKE_TOLERANCE = 1.0
+THICKNESS_PER_TOLERANCE = 22.0
 MIN_STROKE_POINTS = 4
 EDGE_CLEARANCE = 2.5  # nearer than this, an outline is the field's edge and not the tool's
 NEAR_EDGE = 8.5
@@ -26,6 +26,12 @@ class Piece(NamedTuple):
     start: int  # of its stretch of `Outline.points`
     stop: int
     area: float
+
+    @property
+    def tolerance(self) -> float:
+        """How far a straight side may wander. A near tool is wide, blurred and rough."""
+        thickness = 2 * self.area / (self.stop - self.start)
+        return max(1.0, thickness / THICKNESS_PER_TOLERANCE)
 
 
 class Stroke(NamedTuple):
@@ -97,11 +103,11 @@ def _strokes(points: Floats, clearance: Floats, pieces: list[Piece]) -> list[Str
     cut = np.ones(len(points) + 1, bool)
     cut[1:-1] = on_edge[1:] != on_edge[:-1]
     rounded = points.astype(np.complex64)
-    for start, stop, _ in pieces:
-        cut[start] = True
-        run = rounded[start:stop]
-        bends = corners(run, STROKE_TOLERANCE)[:MAX_STROKES]
-        cut[start + (bends[:, None] == run).argmax(1)] = True
+    for piece in pieces:
+        cut[piece.start] = True
+        run = rounded[piece.start : piece.stop]
+        bends = corners(run, piece.tolerance)[:MAX_STROKES]
+        cut[piece.start + (bends[:, None] == run).argmax(1)] = True
     bounds = cut.nonzero()[0]
     starts, stops = bounds[:-1], bounds[1:]
     # A mask that stops just short of the field's edge has a false side along it.

@@ -34,9 +34,11 @@ def propose(tool: Silhouette) -> Iterator[Proposal]:
     yield from map(_whole, long)
     # A side may run straight on into closed jaws, or through a joint.
     yield from (Proposal(s, -5, 0.6 * s.length) for s in long[:2] if s.length > 45)
-    yield from (Proposal(s, -LONGEST_SIDE, LONGEST_SIDE, 3.0) for s in segments[:1])
+    yield from (Proposal(s, -LONGEST_SIDE, LONGEST_SIDE, 2.2 + s.width / 25) for s in segments[:1])
     yield from (Proposal(s, 0, s.length) for s in long[:3])
-    hull = (_whole(_facing(segment, forwards), 1.0) for segment in _hull_segments(tool))
+    is_plain = long and long[0].length > 2.5 * long[0].width and long[0].fill > 0.97
+    outer = [] if is_plain else _hull_segments(tool)
+    hull = (_whole(_facing(segment, forwards), 1.0) for segment in outer)
     yield from islice(hull, 2)
     yield from (_whole(segment) for segment in segments if segment not in long)
     yield from hull

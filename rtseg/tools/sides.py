@@ -30,51 +30,47 @@ class Side(NamedTuple):
 
 
 def fit_sides(proposals: list[Proposal], tool: Silhouette) -> list[tuple[Side, Side]]:
-    """Least squares on every side at once, each round without the points that stray from the last."""
+    """Least squares on every side at once, each round without the strays of the last."""
     rows = [
-        (
-            line.start,
-            line.direction,
-            s.base + s.axis * (start + stop) / 2,
-            s.axis,
-            stop - start,
-            near,
-        )
-        for s, start, stop, near in proposals
-        for line in (s.ahead, s.back)
+        (line.start, line.direction, near, *_stretch(segment.base, segment.axis, start, stop))
+        for segment, start, stop, near in proposals
+        for line in (segment.ahead, segment.back)
     ]
-    centre, direction, middle, axis, span, tolerance = np.array(rows).T
-    x, y = tool.points.real, tool.points.imag
-    terms = np.array([x, y, x * x - y * y, 2 * x * y, x * x + y * y, np.ones_like(x)])
+    centre, proposed, limit, middle, per_reach = np.array(rows).T
+    points = tool.points
+    terms = np.array([points, points * points, points * points.conj() + 1j]).T.copy().view(float)
     # Averaging away the pixel steps shows where the outline really leaves a line.
-    smooth = cv2.blur(terms[[0, 1, 5]], (5, 1), borderType=cv2.BORDER_REPLICATE).astype(np.float32)
-    allowed = _distances(middle, axis, smooth) < (span.real[:, None] / 2 - END_TRIM).astype(
-        np.float32
-    )
-    allowed &= as_pairs(direction) @ as_pairs(tool.tangents).T > MIN_TANGENT_COSINE
-    limit = tolerance.real
+    smooth = cv2.blur(as_pairs(points), (1, 5), borderType=cv2.BORDER_REPLICATE).T
+    allowed = _within(middle, per_reach, smooth)
+    allowed &= as_pairs(proposed) @ as_pairs(tool.tangents).T > MIN_TANGENT_COSINE
+    direction = proposed
     for _ in range(ROUNDS):
-        near = _distances(centre, direction * 1j, smooth) < limit[:, None].astype(np.float32)
-        sums = (near & allowed).astype(float) @ terms.T
-        count = sums[:, 5]
-        means = sums / (sums[:, 5:] + 1e-12)
-        mean, mean_square, norm = means.view(complex).T
+        near = _within(centre, direction * 1j / limit, smooth)
+        sums = (near & allowed).astype(float) @ terms
+        mean, mean_square, norm = (sums / (sums[:, 5:] + 1e-12)).view(complex).T
         spread = mean_square - mean * mean  # its angle is twice the line's
         stretch = np.abs(spread)
         variance = np.abs(norm.real - np.abs(mean) ** 2 - stretch) / 2
         seen = stretch > 2
         centre = np.where(seen, mean, centre)
-        turn = np.sqrt(spread / ((stretch + 1e-12) * direction * direction))
-        direction = np.where(seen, direction * turn, direction)
+        direction = np.where(seen, np.sqrt(spread / (stretch + 1e-12)), direction)
         limit = 1.2 * np.sqrt(variance) + 0.05 + variance
-    slope_variance = np.minimum((variance + 0.003) * CORRELATION / (count * stretch + 1e-3), 0.01)
+    support = sums[:, 5]
+    slope_variance = np.minimum((variance + 0.003) * CORRELATION / (support * stretch + 1e-3), 0.01)
+    direction *= np.sign((direction / proposed).real)
     direction[1::2] *= -1
-    columns = (centre, direction, np.sqrt(3 * stretch), count, slope_variance)
-    sides = list(map(Side, *(column.tolist() for column in columns)))
+    columns = (centre, direction, np.sqrt(3 * stretch), support, slope_variance)
+    sides = list(map(Side, *[column.tolist() for column in columns]))
     return list(zip(sides[::2], sides[1::2], strict=True))
 
 
-def _distances(origin: Floats, direction: Floats, homogeneous: Floats) -> Floats:
-    """Of every point from each origin, measured along its direction."""
-    rows = [direction.real, direction.imag, -(origin * direction.conj()).real]
-    return np.asarray(np.abs(np.array(rows, np.float32).T @ homogeneous))
+def _stretch(base: complex, axis: complex, start: float, stop: float) -> tuple[complex, complex]:
+    """A stretch of an axis, in the form that `_within` takes."""
+    return base + axis * (start + stop) / 2, axis / max((stop - start) / 2 - END_TRIM, 1)
+
+
+def _within(origins: Floats, gauges: Floats, points: Floats) -> Floats:
+    """(origins, points): whether the step from origin to point, dotted with its gauge, is below 1."""
+    measured = as_pairs(gauges) @ points
+    measured -= (origins * gauges.conj()).real.astype(np.float32)[:, None]
+    return np.asarray(np.abs(measured, out=measured) < 1)

@@ -35,7 +35,7 @@ def find_silhouettes(outline: Outline | None, canvas: Canvas) -> list[Silhouette
     """The tools in an outline, largest first."""
     if outline is None:
         return []
-    lines = find_lines(outline.strokes)
+    lines = find_lines(outline)
     groups = group_pieces(outline, lines, canvas)
     shares: dict[Group, list[tuple[Floats, float]]] = {group: [] for group in groups}
     for piece in outline.pieces:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import torch
@@ -14,7 +15,7 @@ from rtseg.tools.conic_network import ConicNetwork
 from rtseg.training.conic_examples import BARE, FITS, SHIFTS, Example, make_example
 from rtseg.training.conic_scenes import random_scene
 
-DEFAULT_STEPS = 30_000
+DEFAULT_STEPS = 25_000
 BATCH = 32
 NEW_EXAMPLES = 2  # made for each step; the rest of a batch has been seen before
 MAX_EXAMPLES = 100_000  # 10 kB each
@@ -27,11 +28,17 @@ def train_conic(
     seed: int = 0,
     steps: int = DEFAULT_STEPS,
     progress: Callable[[int, float], None] = lambda step, loss: None,
+    control: Literal["no_blobs", "no_conic"] | None = None,
 ) -> None:
-    """Write a conic model to `folder`. `progress` gets the steps done and the last loss."""
+    """Write a conic model to `folder`. `progress` gets the steps done and the last loss.
+
+    A `control` leaves out the occluders or the conic layer, for the cross-test.
+    """
     rng = np.random.default_rng([seed, 1])  # a stream that no evaluation's seed gives
     torch.manual_seed(seed)
     network = ConicNetwork()
+    if control == "no_conic":
+        network.conic.kernel.weight.requires_grad_(False).zero_()
     optimiser = torch.optim.AdamW(
         network.parameters(), LEARNING_RATE, weight_decay=0.02, fused=True
     )
@@ -39,7 +46,7 @@ def train_conic(
     for step in range(steps):
         # Most examples are made early, so that none is seen far more often than another.
         while len(examples) < min(BATCH * (step + 1), NEW_EXAMPLES * steps, MAX_EXAMPLES):
-            if example := make_example(random_scene(rng), rng):
+            if example := make_example(random_scene(rng, blobs=control != "no_blobs"), rng):
                 examples.append(example)
         optimiser.param_groups[0]["lr"] = LEARNING_RATE * min((step + 1) / 200, 1 - step / steps)
         *inputs, errors_deg = _batch(
@@ -60,6 +67,7 @@ def train_conic(
             "examples": len(examples),
             "steps": steps,
             "seed": seed,
+            "control": control,
         },
         "terms": "Apache-2.0",
     }
@@ -73,7 +81,7 @@ def _batch(examples: list[Example], rng: np.random.Generator) -> list[Tensor]:
     )
     # One tall picture blurs in one call; each canvas's empty margin keeps them apart.
     tall = np.unpackbits(masks.reshape(-1, masks.shape[2]), axis=1) * np.uint8(255)
-    pictures = picture_input(tall).reshape(len(examples), 1, masks.shape[1], -1)
+    pictures = picture_input(tall).reshape(len(examples), 1, masks.shape[1] // 2, -1)
     shifts = FITS + rng.permutation(SHIFTS)[:SHIFTS_USED]
     bare = FITS + SHIFTS + rng.permutation(BARE)[:BARE_USED]
     used = np.concatenate([rng.permutation(FITS)[:FITS_USED], shifts, bare])

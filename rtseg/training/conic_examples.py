@@ -13,7 +13,6 @@ from rtseg.tools.conic_inputs import bare_candidate, candidate_input, outline_in
 from rtseg.tools.estimates import Ray, angle_deg, fit_estimates, normalised
 from rtseg.tools.outline import trace
 from rtseg.tools.silhouettes import Silhouette, find_silhouettes
-from rtseg.views.field import Box
 
 FITS, SHIFTS, BARE = 6, 12, 6  # the kinds of candidate that an example holds, in this order
 
@@ -28,7 +27,7 @@ class Example(NamedTuple):
 def make_example(sample: Sample, rng: np.random.Generator) -> Example | None:
     """For the sample's first tool; None if it is hidden, or shows no two sides."""
     height, width = sample.mask.shape
-    canvas = Canvas(Box(0, 0, width, height), sample.visible, (width, height))
+    canvas = Canvas.whole(sample.visible)
     outline = trace(canvas.draw(sample.mask), canvas.clearance)
     tools = find_silhouettes(outline, canvas)
     if outline is None or not tools:

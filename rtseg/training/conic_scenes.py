@@ -20,20 +20,20 @@ SHARES: dict[PublishedSet | None, float] = {
 }
 
 
-def random_scene(rng: np.random.Generator) -> Sample:
+def random_scene(rng: np.random.Generator, blobs: bool = True) -> Sample:
     if name := list(SHARES)[rng.choice(len(SHARES), p=list(SHARES.values()))]:
-        return published_sample(name, rng)
+        return published_sample("unjointed" if name == "occluded" and not blobs else name, rng)
     options = SceneOptions(
         tools=1 + int(rng.random() < 0.15),
         wrist_share=0.15,
-        roughness_px=max(rng.uniform(-0.7, 1.0), 0.0),
-        occluders=int(rng.choice([0, 0, 0, 0, 1, 2])),
+        roughness_px=max(rng.uniform(-0.6, 1.3), 0.0),
+        occluders=int(rng.choice([0, 0, 0, 0, 1, 2])) if blobs else 0,
     )
     sample = perspective_sample(rng, options)
     if rng.random() < 0.3:
         sample = _with_odd_end(sample, rng)
-    if rng.random() < 0.2:
-        sample = _withdrawn(sample, rng)
+    if rng.random() < 0.35:
+        sample = _reframed(sample, rng)
     if rng.random() < 0.25:
         sample = _thinned(sample, rng)
     return sample
@@ -63,21 +63,27 @@ def _with_odd_end(sample: Sample, rng: np.random.Generator) -> Sample:
     return replace(sample, mask=(mask > 0) & sample.visible)
 
 
-def _withdrawn(sample: Sample, rng: np.random.Generator) -> Sample:
-    """Slide the picture back along the first tool, until perhaps only its jaws are in view."""
+def _reframed(sample: Sample, rng: np.random.Generator) -> Sample:
+    """Zoom in on the first tool, so that it is near, or slide it out, perhaps up to its jaws."""
     tool = sample.tools[0]
+    tip = tool.tip.clip(0, len(tool.mask) - 1)
     rows, columns = np.nonzero(tool.mask)
-    length = np.hypot(columns - tool.tip[0], rows - tool.tip[1]).max(initial=0)
-    shift = np.eye(3)
-    shift[:2, 2] = np.round(-tool.direction * length * rng.uniform(0.3, 0.85))
+    length = np.hypot(columns - tip[0], rows - tip[1]).max(initial=0)
+    zoom, back = (
+        (1.0, rng.uniform(0.3, 0.85))
+        if rng.random() < 0.5
+        else (rng.uniform(1.2, 3), rng.uniform(-0.15, 0.2))
+    )
+    warp = np.diag([zoom, zoom, 1.0])
+    warp[:2, 2] = np.round(tip * (1 - zoom) - tool.direction * length * back)
 
     def moved(mask: Mask) -> Mask:
-        slid = cv2.warpAffine(
-            mask.view(np.uint8), shift[:2], mask.shape[::-1], flags=cv2.INTER_NEAREST
+        smooth = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 0.01 + 0.5 * (zoom - 1))
+        return np.asarray(
+            (cv2.warpAffine(smooth, warp[:2], mask.shape[::-1]) > 0.5) & sample.visible
         )
-        return np.asarray((slid > 0) & sample.visible)
 
-    tool = replace(tool, vanishing_point=shift @ tool.vanishing_point, mask=moved(tool.mask))
+    tool = replace(tool, vanishing_point=warp @ tool.vanishing_point, mask=moved(tool.mask))
     return replace(sample, mask=moved(sample.mask), tools=(tool,))
 
 

@@ -1,0 +1,75 @@
+"""The synthetic sets for vanishing points, and one method's answer on one of their pictures."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from rtseg.synth.published import published_sample
+from rtseg.synth.sample import Sample, TrueTool
+from rtseg.synth.silhouettes import SceneOptions, perspective_sample
+from rtseg.tools.estimates import Ray, angle_deg, normalised
+from rtseg.tools.finder import ToolFinder
+from rtseg.tools.tool import Point, Tool
+from rtseg.views.field import Field
+
+NULL_ERROR_DEG = 90.0
+
+SETS: dict[str, Callable[[np.random.Generator], Sample]] = {
+    "Unjointed": partial(published_sample, "unjointed"),
+    "Occluded": partial(published_sample, "occluded"),
+    "Jointed": partial(published_sample, "jointed"),
+    "Round shaft": perspective_sample,
+    "Rough shaft": partial(perspective_sample, options=SceneOptions(roughness_px=0.7)),
+    "Wrist": partial(perspective_sample, options=SceneOptions(wrist_share=1.0)),
+}
+
+
+@dataclass(frozen=True)
+class Trial:
+    sample: Sample
+    tool: Tool | None  # the largest one found
+    error_deg: float
+    cpu_ms: float
+
+
+Trials = dict[str, dict[str, list[Trial]]]  # by method, then by set
+
+
+def run_trial(finder: ToolFinder, sample: Sample) -> Trial:
+    started = time.thread_time()
+    tools = tools_in(finder, sample)
+    cpu_ms = (time.thread_time() - started) * 1000
+    tool = tools[0] if tools else None
+    return Trial(sample, tool, error_deg(tool, sample.tools[0], sample), cpu_ms)
+
+
+def tools_in(finder: ToolFinder, sample: Sample, time_s: float | None = None) -> tuple[Tool, ...]:
+    height, width = sample.mask.shape
+    field = Field(Field.whole(width, height).box, sample.field.circle)
+    return finder.find(sample.mask, sample.visible, field, time_s, frame_size=(width, height))
+
+
+def error_deg(tool: Tool | None, truth: TrueTool, sample: Sample) -> float:
+    if tool is None or tool.vanishing_point is None:
+        return NULL_ERROR_DEG
+    height, width = sample.mask.shape
+    return angle_deg(ray_of(tool.vanishing_point, width, height), true_ray(truth))
+
+
+def true_ray(truth: TrueTool) -> Ray:
+    return normalised(*truth.direction_3d.tolist())
+
+
+def ray_of(point: Point, width: int, height: int) -> Ray:
+    """For a focal length of half the picture's width."""
+    return normalised(point[0] - (width - 1) / 2, point[1] - (height - 1) / 2, width / 2)
+
+
+def median_and_tail(errors_deg: Sequence[float]) -> str:
+    if not errors_deg:
+        return "–"
+    median, tail = np.percentile(errors_deg, [50, 95])
+    return f"{median:.2f} / {tail:.1f}"

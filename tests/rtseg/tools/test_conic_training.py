@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+
+from rtseg.errors import InputError
+from rtseg.evaluation.report import Plot, Table, page
+from rtseg.evaluation.vanishing import vanishing_report
+from rtseg.evaluation.vanishing_ablation import fibonacci_cap
+from rtseg.tools.conic_model import ConicModel
+from rtseg.training.conic import train_conic
+
+
+def test_training_lowers_the_loss_and_writes_a_model(tmp_path):
+    losses = []
+    train_conic(tmp_path, seed=1, steps=80, progress=lambda step, loss: losses.append(loss))
+    model = ConicModel.load(tmp_path)
+    assert np.mean(losses[-10:]) < 0.8 * losses[0]
+    assert model.card["training"]["steps"] == len(losses) == 80
+    assert {value.dtype for value in model.weights.values()} == {np.dtype(np.float16)}
+    assert model.network.digest != ConicModel.load().network.digest
+
+
+@pytest.mark.parametrize("card", ["", "[]", '{"architecture": "conic", "format_version": 2}'])
+def test_a_foreign_folder_is_refused(tmp_path, card):
+    ConicModel.load().save(tmp_path)
+    (tmp_path / "card.json").write_text(card)
+    with pytest.raises(InputError, match="not a usable conic model"):
+        ConicModel.load(tmp_path)
+
+
+def test_a_lattice_fills_its_cap_evenly():
+    centre = (0.6, 0.0, 0.8)
+    angles = np.degrees(np.arccos(np.minimum(np.array(fibonacci_cap(centre, 20, 400)) @ centre, 1)))
+    assert angles.max() == pytest.approx(20, abs=0.1)
+    assert np.mean(angles < 10) == pytest.approx(0.25, abs=0.01)
+
+
+def test_the_report_ranks_the_methods_and_draws_its_figures():
+    sections = vanishing_report(count=5, plots=True)
+    assert [type(section) for section in sections] == [Table] * 6 + [Plot] * 2
+    jointed = {row[0]: float(row[3].split()[0]) for row in sections[0].rows}
+    assert jointed["conic"] < 3 < jointed["triangle"]
+    assert page("Vanishing points", sections).count("data:image/png") == 2

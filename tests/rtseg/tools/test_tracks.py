@@ -1,0 +1,81 @@
+import math
+
+import numpy as np
+
+import tool_shapes as shapes
+from rtseg.tools.finder import ToolFinder
+from rtseg.views.field import Field
+
+RATE = 30
+
+
+def follow(masks, finder=None, start_s=0.0, tracked=True):
+    finder, field = finder or ToolFinder(), Field.whole(256, 256)
+    times = (start_s + index / RATE if tracked else None for index in range(len(masks)))
+    return [
+        finder.find(mask, shapes.DISC, field, time_s, frame_size=(256, 256))
+        for mask, time_s in zip(masks, times, strict=True)
+    ]
+
+
+def test_ids_last_while_tools_cross_and_swap_sizes():
+    scenes = [
+        (
+            shapes.shaft((0, 128), (70 + 3 * step, 120)),
+            shapes.shaft((128, 0), (120, 190 - 3 * step)),
+        )
+        for step in range(40)
+    ]
+    frames = follow([one.mask | other.mask for one, other in scenes])
+    ids = {(tool.id, tool.direction[0] > 0.7) for tools in frames for tool in tools}
+    assert ids == {(1, False), (2, True)}
+    assert (frames[0][0].id, frames[-1][0].id) == (1, 2)
+
+
+def test_an_id_outlasts_a_brief_occlusion_but_not_a_long_one():
+    mask = shapes.shaft((0, 128), (140, 120)).mask
+    hidden = np.zeros_like(mask)
+    frames = follow([mask, *[hidden] * 15, mask, *[hidden] * 45, mask])
+    assert [tools[0].id for tools in frames if tools] == [1, 1, 2]
+
+
+def test_a_tool_from_elsewhere_gets_a_new_id():
+    masks = [shapes.shaft((0, 128), (110, 120)).mask, shapes.shaft((255, 128), (150, 120)).mask]
+    assert [tools[0].id for tools in follow(masks)] == [1, 2]
+
+
+def test_filtering_steadies_the_point_of_a_rough_still_tool():
+    rng, tool = np.random.default_rng(0), shapes.shaft((0, 150), (150, 110))
+    masks = [shapes.roughened(tool.mask, rng) for _ in range(60)]
+
+    def mean_error(tracked):
+        frames = follow(masks, tracked=tracked)[10:]
+        return np.mean([shapes.error_deg(tools[0].vanishing_point, tool.ray) for tools in frames])
+
+    assert mean_error(True) < 0.7 * mean_error(False)
+
+
+def test_a_fast_tool_is_followed_within_half_a_frame():
+    tools = [
+        shapes.shaft((0, 128), (120 + 2 * step, 60 + 5 * step), depths=(22, 28 + 1.5 * step))
+        for step in range(25)
+    ]
+    frames = follow([tool.mask for tool in tools])
+    alone = follow([tool.mask for tool in tools], tracked=False)
+    errors = [
+        shapes.error_deg(f[0].vanishing_point, t.ray) for f, t in zip(frames, tools, strict=True)
+    ]
+    step_deg = math.degrees(math.acos(tools[12].ray @ tools[13].ray))
+    assert np.median(errors) < step_deg / 2
+    assert max(math.dist(a[0].tip, b[0].tip) for a, b in zip(frames, alone, strict=True)) < 0.5
+
+
+def test_a_reset_or_a_step_back_in_time_forgets_tracks():
+    one, other = (shapes.shaft((0, 128), (140, 120), depths=(25, far)).mask for far in (45, 52))
+    (fresh,) = follow([other])
+    finder = ToolFinder()
+    follow([one] * 5, finder, start_s=10)
+    assert follow([other], finder, start_s=2)[0][0].vanishing_point == fresh[0].vanishing_point
+    follow([one] * 5, finder, start_s=10)
+    finder.reset()
+    assert follow([other], finder, start_s=10.2) == [fresh]
