@@ -122,7 +122,8 @@ def _roughened(rng: np.random.Generator, labels: Floats, roughness_px: float) ->
     if not roughness_px:
         return labels
     cell_px = rng.uniform(8, 24)
-    y, x = np.indices(labels.shape, np.float32)
+    grid: Floats = np.indices(labels.shape, np.float32)
+    y, x = grid
     for positions in (y, x):
         positions += roughness_px * smooth_noise(rng, labels.shape, cell_px)
     return cv2.remap(labels, x, y, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)

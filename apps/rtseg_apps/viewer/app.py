@@ -2,7 +2,6 @@
 
 import logging
 import os
-import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +16,7 @@ from rtseg.segmentation.selectors import SelectorName
 from rtseg.tools.finder import METHODS
 from rtseg_apps.command import say
 from rtseg_apps.options import SharedOptions
+from rtseg_apps.signals import on_stop_signal
 from rtseg_apps.viewer.player import Player
 from rtseg_apps.viewer.preferences import Preferences
 from rtseg_apps.viewer.session import Session
@@ -43,7 +43,7 @@ def run_viewer(options: SharedOptions, quit_at_end: bool, typed: set[str]) -> No
     window.show()
     player.load()
     player.play(session)
-    with _closing_on_signals(window), _showing_warnings(player):
+    with on_stop_signal(lambda _: window.close()), _showing_warnings(player):
         app.exec()
         player.join()
     app.processEvents()  # failures of the last writes
@@ -106,22 +106,6 @@ def _with_remembered_methods(
         if key not in typed and remembered[key] in names:
             options = replace(options, **remembered)  # type: ignore[arg-type]
     return options
-
-
-@contextmanager
-def _closing_on_signals(window: Window) -> Iterator[None]:
-    """The first Ctrl-C finishes the outputs. A second ends the process at once."""
-
-    def close(*_: object) -> None:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        window.close()
-
-    previous = {number: signal.signal(number, close) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
 
 
 @contextmanager

@@ -19,7 +19,7 @@ class Moment(NamedTuple):
 
 
 class History:
-    """Its clock stands still while the video is paused."""
+    """Its clock stands still while the video is paused or has no signal."""
 
     def __init__(self) -> None:
         self._lock = Lock()
@@ -37,7 +37,7 @@ class History:
                 self._moments.popleft()
 
     def interrupt(self) -> None:
-        """The wait for the next result is the user's doing."""
+        """The wait for the next result says nothing of speed."""
         with self._lock:
             self._last_s = None
 

@@ -115,8 +115,11 @@ class Playback(Source):
             loops = self._transport.looping and self._transport.can_loop
             if stop.is_set() or (start_s is None and not loops):
                 return
+            due_s = time.perf_counter() + self._transport.period_s
             self._source.close()
             self._source = self._reopen(start_s or 0.0)
+            if start_s is None:  # a loop keeps the beat
+                stop.wait(due_s - time.perf_counter())
 
     def _admitted(self, frames: Iterator[Frame], stop: Event) -> Iterator[Frame]:
         period_s = self._transport.period_s

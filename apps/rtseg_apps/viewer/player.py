@@ -1,6 +1,7 @@
 """Does the window's slow work on other threads, and tells it by signals."""
 
 import copy
+import gc
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields, replace
@@ -119,6 +120,7 @@ class Player(QObject):
             self.segmenter = self.options.segmenter()
             if self.segmenter.notice:
                 self.noted.emit(self.segmenter.notice)
+        gc.freeze()  # or each full collection would walk Qt's and torch's objects, and drop frames
         self.loaded.set()
 
     def _open(self, options: SharedOptions, request: int) -> None:

@@ -39,7 +39,7 @@ class Plot(QWidget):
         self._axis.setStyle(tickFont=font, tickLength=0)
         fill = pg.mkColor(colour)
         fill.setAlpha(45)
-        self.curve = pg.PlotCurveItem(pen=colour, fillLevel=0, brush=fill)
+        self.curve = pg.PlotCurveItem(pen=pg.mkPen(colour, width=em(0.09)), fillLevel=0, brush=fill)
         plot.addItem(self.curve)
         packed(QVBoxLayout(self), label(title, "muted"), plot, spacing=0.25)
 

@@ -107,8 +107,9 @@ class Session:
             for result in pipeline:
                 with pipeline.timed("outputs"):
                     self._write(result, listener)
-                self.history.add(result)
-                if not self.transport.playing:
+                if result.source.has_signal:
+                    self.history.add(result)
+                if not (result.source.has_signal and self.transport.playing):
                     self.history.interrupt()
                 listener.on_result(self, result)
 

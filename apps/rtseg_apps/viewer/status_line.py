@@ -34,12 +34,13 @@ class StatusLine(QStatusBar):
         self.recording.setVisible(bool(session and session.recording))
         self.method.setText(_method(player))
         self.figures.setVisible(session is not None)
-        self.figures.setText(_figures(session) if session else "")
+        self.figures.setText(_figures(session, result) if session else "")
 
 
-def _figures(session: Session) -> str:
-    fps = session.history.fps() if session.transport.playing else None
-    latency_ms = session.history.latency_ms()
+def _figures(session: Session, result: Result | None) -> str:
+    has_signal = result is not None and result.source.has_signal
+    fps = session.history.fps() if has_signal and session.transport.playing else None
+    latency_ms = session.history.latency_ms() if has_signal else None
     return "  ·  ".join(
         (
             "– fps" if fps is None else f"{fps:.1f} fps",

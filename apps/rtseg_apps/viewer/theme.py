@@ -42,13 +42,14 @@ def _style_sheet() -> str:
     gap, corner, knob = em(0.5), em(0.4), em(0.45)
     return f"""
     QWidget {{ color: {TEXT}; font-size: {em()}px; }}
-    QWidget:disabled {{ color: #565e6b; }}
+    QWidget:disabled {{ color: #737c8b; }}
     QMainWindow, QDialog {{ background: {BACKGROUND}; }}
     QMenuBar, QStatusBar, QMenu, QToolTip {{ background: {PANEL}; }}
     QMenuBar::item {{ padding: {em(0.35)}px {em(0.8)}px; background: transparent; }}
     QMenuBar::item:selected, QMenu::item:selected {{ background: {RAISED}; }}
     QMenu {{ border: 1px solid {RAISED}; padding: {em(0.3)}px; }}
     QMenu::item {{ padding: {em(0.35)}px {em(1.5)}px {em(0.35)}px {em(0.7)}px; }}
+    QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
     QStatusBar::item {{ border: none; }}
     QToolButton {{ border: none; border-radius: {corner}px; padding: {em(0.35)}px; }}
     QToolButton:hover, QToolButton:checked {{ background: {RAISED}; }}

@@ -20,27 +20,22 @@ from viewer_driver import Viewer, wait_until
 
 @pytest.fixture(scope="session")
 def app():
-    app = QApplication(["rtseg-view", "-platform", "offscreen"])
+    app = QApplication([])
     apply_theme(app)
     return app
 
 
-@pytest.fixture(scope="session")
-def loaded_segmenter():
-    return SharedOptions(engine="cpu").segmenter()
-
-
 @pytest.fixture
-def model_may_load(monkeypatch, loaded_segmenter):
+def model_may_load(monkeypatch, segmenter):
     """Every window gets the one real model. Clear this event to hold up its loading."""
     allowed = threading.Event()
     allowed.set()
 
-    def segmenter(_):
+    def load(_):
         allowed.wait()
-        return copy.copy(loaded_segmenter)
+        return copy.copy(segmenter)
 
-    monkeypatch.setattr(SharedOptions, "segmenter", segmenter)
+    monkeypatch.setattr(SharedOptions, "segmenter", load)
     return allowed
 
 
