@@ -90,7 +90,7 @@ def occluded_tool(rng):
     shape = flat_tool(rng)
     rows, columns = np.nonzero(shape.mask)
     for pick in rng.integers(len(rows), size=rng.integers(1, 5)):
-        centre = (columns[pick], rows[pick]) + rng.normal(0, 6, 2)
+        centre = rng.normal((columns[pick], rows[pick]), 6)
         shape.mask &= ~_disc(centre, rng.uniform(4, 14))
     return shape
 

@@ -25,7 +25,7 @@ def vanishing_report(
     model: Path | None = None,
     track: Callable[[Iterable[int], str, int], Iterable[int]] = lambda items, label, total: items,
 ) -> list[Table | Plot]:
-    """Tables, and figures if asked, from `count` new pictures of each set. `track` shows progress."""
+    """Tables, and figures if asked, from `count` new pictures a set. `track` shows progress."""
     rng = np.random.default_rng(seed)
     finders = {method: ToolFinder(method, conic_model=model) for method in METHODS}
     trials: Trials = {method: {name: [] for name in SETS} for method in METHODS}

@@ -30,7 +30,7 @@ def by_lines(tool: Silhouette, canvas: Canvas) -> Estimate | None:
 
 def by_triangle(tool: Silhouette, canvas: Canvas) -> Estimate | None:
     """The corner furthest from the tool's base, of the smallest triangle that holds the tool."""
-    hull = cv2.convexHull(as_pairs(np.concatenate(tool.polygons)))
+    hull = cv2.convexHull(as_pairs(np.concatenate(tool.rims)))
     if cv2.contourArea(hull) < 1:
         return None
     triangle = as_places(cv2.minEnclosingTriangle(hull)[1]).tolist()

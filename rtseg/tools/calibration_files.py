@@ -42,7 +42,7 @@ def _fields(path: Path) -> Fields:
         content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise ValueError("it is larger than 1 MB")
-    text = re.sub(r"(?m)^%YAML.*", "", content.decode("utf-8-sig"))  # OpenCV's is not valid YAML
+    text = re.sub(r"%YAML[: ][\d.]+", "", content.decode("utf-8-sig"))  # OpenCV's is not valid YAML
     documents = yaml.compose_all(text, yaml.BaseLoader)
     return _entries(next((d for d in documents if isinstance(d, yaml.MappingNode)), None))
 

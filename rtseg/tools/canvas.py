@@ -7,7 +7,6 @@ import numpy as np
 
 from rtseg.arrays import Floats, Mask
 from rtseg.tools.calibration import Calibration
-from rtseg.tools.plane import as_pairs
 from rtseg.views.field import Box
 
 TYPICAL_SIDE = 256  # every length in this package is in pixels of a field about this large
@@ -72,7 +71,7 @@ class Canvas:
         how = cv2.INTER_AREA if max(self._scale) < 0.75 else cv2.INTER_LINEAR
         levels = cv2.resize(levels, None, fx=scale_x, fy=scale_y, interpolation=how)
         if self._lens_map is not None:
-            levels = cv2.remap(levels, self._lens_map, np.empty(0), cv2.INTER_LINEAR)
+            levels = cv2.remap(levels, self._lens_map[0], self._lens_map[1], cv2.INTER_LINEAR)
         return cv2.copyMakeBorder(levels, MARGIN, MARGIN, MARGIN, MARGIN, cv2.BORDER_CONSTANT)
 
     def _map_through_lens(self, box: Box, ideal: Box) -> Floats:
@@ -81,7 +80,7 @@ class Canvas:
         )
         source = self.to_source(x + 1j * y[:, None])
         resized = (source - complex(*box[:2]) + 0.5 + 0.5j) / self.pitch - 0.5 - 0.5j
-        return as_pairs(resized).reshape(len(y), len(x), 2)
+        return np.array([resized.real, resized.imag], np.float32)
 
 
 def _undistorted(box: Box, lens: Calibration) -> Box:

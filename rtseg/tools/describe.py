@@ -5,19 +5,20 @@ import numpy as np
 from rtseg.arrays import Floats
 from rtseg.tools.canvas import Canvas
 from rtseg.tools.estimates import Estimate, heading, homogeneous
-from rtseg.tools.plane import area_of, as_point, unit
+from rtseg.tools.plane import area_of, as_point, corners, unit
 from rtseg.tools.silhouettes import Silhouette
 from rtseg.tools.tool import Point, Tool
 
+OUTLINE_TOLERANCE = 0.5
 PARALLEL = 1e-5  # a ray with less depth than this meets the picture's plane nowhere
 
 
 def describe(
     number: int, tool: Silhouette, tip: complex, estimate: Estimate | None, canvas: Canvas
 ) -> Tool:
-    polygons = [canvas.to_source(polygon.astype(complex)) for polygon in tool.polygons]
-    outlines = tuple(map(_as_points, polygons))
-    area = round(tool.area * _pixel_area(tool, polygons, canvas))
+    rims = [canvas.to_source(rim) for rim in tool.rims]
+    outlines = tuple(_as_points(corners(rim, OUTLINE_TOLERANCE * canvas.pitch)) for rim in rims)
+    area = round(tool.area * _pixel_area(tool, rims, canvas))
     if estimate is None:
         base, tip = canvas.to_source(np.array([tool.base, tip])).tolist()
         return Tool(
@@ -53,4 +54,4 @@ def _pixel_area(tool: Silhouette, shown: list[Floats], canvas: Canvas) -> float:
     """How many source pixels one of the tool's canvas pixels covers."""
     if canvas.lens is None:
         return canvas.pitch**2
-    return sum(map(area_of, shown)) / max(sum(map(area_of, tool.polygons)), 1)
+    return sum(map(area_of, shown)) / max(sum(map(area_of, tool.rims)), 1)

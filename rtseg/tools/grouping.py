@@ -12,6 +12,7 @@ from rtseg.tools.outline import EDGE_CLEARANCE, Outline, Piece
 from rtseg.tools.plane import dot
 from rtseg.tools.segments import Segment, find_segments, merit
 
+MAX_SCRAP_AREA = 200.0
 MIN_SHAFT = 30.0
 REACH = 55.0  # how far beyond a tool's last seen segment a loose piece can still be its own
 
@@ -83,8 +84,9 @@ def _is_part(chain: Chain, tool: Chain, touching: bool, canvas: Canvas) -> bool:
         in_line = abs(dot(chain[0].axis, tool[0].axis)) > 0.85
         return reached == 2 or (reached == 1 and (in_line or length < 70))
     alongside = _on_shaft(tool, base)
+    apart = abs(base - tool[0].base)
     if not touching:
-        return alongside and _within_reach(tool, tip)
+        return (alongside and _within_reach(tool, tip)) or (apart < 35 and length < 45)
     # A jaw may reach the field's edge, but it narrows towards it, and a shaft does not.
     is_jaw = (
         _sprouts(tip, tool)
@@ -93,7 +95,8 @@ def _is_part(chain: Chain, tool: Chain, touching: bool, canvas: Canvas) -> bool:
         and width < 0.8 * tool[0].width
         and dot(chain[0].axis, tool[0].axis) < -0.6
     )
-    beside = abs(base - tool[0].base) < 45 and length < 55
+    # A bite out of a stub's base leaves two legs.
+    beside = length < 60 and apart < (65 if abs(tool[-1].tip - tool[0].base) < 70 else 40)
     return alongside or beside or is_jaw or length < max(15, 0.4 * width) or width < 5
 
 
@@ -106,12 +109,16 @@ def _place_piece(piece: Piece, groups: list[Group], outline: Outline) -> None:
     """Give a piece with no two sides to the tool that it continues, or make it a tool."""
     points = outline.points[piece.start : piece.stop]
     entering = outline.clearance[piece.start : piece.stop].min() < EDGE_CLEARANCE
+    middle = complex(points.mean())
     owners = [
         group
         for group in groups
         if group.chain
         and piece.area < 3 * sum(own.area for own in group.pieces)
-        and (_on_shaft if entering else _within_reach)(group.chain, complex(points.mean()))
+        and (
+            (_on_shaft if entering else _within_reach)(group.chain, middle)
+            or (piece.area < MAX_SCRAP_AREA and abs(middle - group.chain[0].base) < REACH)
+        )
     ]
     if owners:
         min(owners, key=lambda group: off_outline(group.chain, points).mean()).pieces.add(piece)

@@ -13,6 +13,7 @@ from rtseg.tools.segments import Segment, merit, pair_up
 from rtseg.tools.silhouettes import Silhouette
 
 MIN_LONG_SEGMENT = 28.0
+MIN_COSINE = 0.45  # between a side and the tool as a whole
 MIN_HULL_EDGE = 12.0
 
 
@@ -27,9 +28,9 @@ class Proposal(NamedTuple):
 
 def propose(tool: Silhouette) -> Iterator[Proposal]:
     """The likeliest come first, so that a caller in a hurry can stop early."""
-    forwards = tool.far - tool.base
-    best = sorted(tool.chain + tool.spares, key=merit, reverse=True)[:4]
-    segments = [_facing(segment, forwards) for segment in best]
+    forwards = unit(tool.far - tool.base)
+    lengthwise = [s for s in tool.chain + tool.spares if abs(dot(s.axis, forwards)) > MIN_COSINE]
+    segments = [_facing(s, forwards) for s in sorted(lengthwise, key=merit, reverse=True)[:4]]
     long = [segment for segment in segments if segment.length > MIN_LONG_SEGMENT]
     yield from map(_whole, long)
     # A side may run straight on into closed jaws, or through a joint.
@@ -70,7 +71,7 @@ def _hull_segments(tool: Silhouette) -> list[Segment]:
         if abs(end - start) >= MIN_HULL_EDGE
         and not any(abs(line.offset(start)) + abs(line.offset(end)) < 2 for line in sides)
     ]
-    lengthwise = [side for side in sides if abs(dot(side.direction, forwards)) > 0.45]
+    lengthwise = [side for side in sides if abs(dot(side.direction, forwards)) > MIN_COSINE]
     pairs = [
         pair
         for pair in pair_up(lengthwise)

@@ -70,7 +70,7 @@ def _stretch(base: complex, axis: complex, start: float, stop: float) -> tuple[c
 
 
 def _within(origins: Floats, gauges: Floats, points: Floats) -> Floats:
-    """(origins, points): whether the step from origin to point, dotted with its gauge, is below 1."""
+    """For each origin and point: is the step between them, dotted with the gauge, below 1?"""
     measured = as_pairs(gauges) @ points
     measured -= (origins * gauges.conj()).real.astype(np.float32)[:, None]
     return np.asarray(np.abs(measured, out=measured) < 1)

@@ -9,12 +9,11 @@ from rtseg.tools.canvas import Canvas
 from rtseg.tools.grouping import Group, group_pieces, off_outline
 from rtseg.tools.lines import Line, find_lines
 from rtseg.tools.outline import EDGE_CLEARANCE, NEAR_EDGE, Outline
-from rtseg.tools.plane import area_of, corners
+from rtseg.tools.plane import area_of
 from rtseg.tools.segments import Segment
 
 MAX_TOOLS = 8
 MIN_TOOL_AREA = 50.0
-POLYGON_TOLERANCE = 0.5
 MIN_TRUSTED_CHAIN = 85.0
 
 
@@ -25,7 +24,7 @@ class Silhouette:
     lines: list[Line]  # of the pieces that it lies in
     points: Floats  # its own outline, in order, without the field's edge
     tangents: Floats
-    polygons: list[Floats]
+    rims: list[Floats]  # the whole outline of each part
     area: float
     base: complex  # where it comes from
     far: complex  # its furthest point from there
@@ -69,19 +68,23 @@ def _silhouette(
         return None
     points, chain = outline.points[own], group.chain
     base = _base(chain, outline.points[rim], clearance)
-    far = complex(points[np.abs(points - base).argmax()])
+    # Of the two ends of a tool that lies along the field's edge, the tip is the one clear of it.
+    reach = np.abs(points - base) + np.minimum(outline.clearance[own], 30)
+    far = complex(points[reach.argmax()])
     lines = [line for line in lines if outline.piece_at(line.strokes[0].start) in group.pieces]
-    polygons = [corners(outline.points[part], POLYGON_TOLERANCE) for part in parts]
+    rims = [outline.points[part] for part in parts]
     return Silhouette(
-        chain, group.spares, lines, points, outline.tangents[own], polygons, area, base, far
+        chain, group.spares, lines, points, outline.tangents[own], rims, area, base, far
     )
 
 
 def _base(chain: list[Segment], rim: Floats, clearance: Floats) -> complex:
-    """The start of a long chain; a short one may be made of scraps, so then the field's edge."""
-    if chain and abs(chain[-1].tip - chain[0].base) > MIN_TRUSTED_CHAIN:
-        return chain[0].base
+    """Where the outline meets the field's edge, unless a long chain says better."""
     nearness = np.exp((clearance.min() - clearance) / 4)
-    base = complex(rim @ nearness / nearness.sum())
-    is_slender = chain and chain[0].length > 2.5 * chain[0].width and clearance.min() > NEAR_EDGE
-    return chain[0].base if is_slender else base
+    at_edge = complex(rim @ nearness / nearness.sum())
+    if not chain:
+        return at_edge
+    first, reach = chain[0], abs(chain[-1].tip - chain[0].base)
+    is_afloat = clearance.min() > NEAR_EDGE
+    is_trusted = reach > MIN_TRUSTED_CHAIN or (is_afloat and first.length > 2.5 * first.width)
+    return first.base if is_trusted else at_edge

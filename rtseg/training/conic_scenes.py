@@ -32,6 +32,8 @@ def random_scene(rng: np.random.Generator, blobs: bool = True) -> Sample:
     sample = perspective_sample(rng, options)
     if rng.random() < 0.3:
         sample = _with_odd_end(sample, rng)
+    if rng.random() < 0.12:
+        sample = _with_false_lump(sample, rng)
     if rng.random() < 0.35:
         sample = _reframed(sample, rng)
     if rng.random() < 0.25:
@@ -60,6 +62,16 @@ def _with_odd_end(sample: Sample, rng: np.random.Generator) -> Sample:
         quadrilateral = as_pairs(np.array([place - near, place + near, end + far, end - far]))
         cv2.fillConvexPoly(mask, (16 * quadrilateral).astype(np.int32), 1, shift=4)
         place, half_width, radius = end, end_half_width, radius / 2.5
+    return replace(sample, mask=(mask > 0) & sample.visible)
+
+
+def _with_false_lump(sample: Sample, rng: np.random.Generator) -> Sample:
+    """A segmenter may take tissue that touches a tool for more tool."""
+    if not sample.mask.any():
+        return sample
+    y, x = divmod(rng.choice(np.flatnonzero(sample.mask)), sample.mask.shape[1])
+    lump = rng.normal((x, y), 6).tolist(), rng.uniform(12, 50, 2).tolist(), rng.uniform(0, 180)
+    mask = cv2.ellipse(sample.mask.astype(np.uint8), lump, 1, cv2.FILLED)
     return replace(sample, mask=(mask > 0) & sample.visible)
 
 

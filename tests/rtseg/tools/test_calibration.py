@@ -161,7 +161,12 @@ def test_the_3d_direction_is_right_through_a_distorting_lens(saved, direction):
     undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
     ideal = undistort(pixels, MATRIX, np.array(BARREL), R=None, P=None, criteria=until)
     rays = np.dstack([ideal.reshape(480, 640, 2), np.ones((480, 640))])
-    mask = shapes.rod(end - 55 * axis, end, 3, rays / np.linalg.norm(rays, axis=2, keepdims=True))
+    mask = shapes.rod(
+        end - min(150, 40 / abs(axis[2])) * axis,
+        end,
+        3,
+        rays / np.linalg.norm(rays, axis=2, keepdims=True),
+    )
 
     finder = ToolFinder(calibration=saved(ROS_FILE))
     (tool,) = finder.find(mask, np.ones_like(mask), Field.whole(640, 480), frame_size=(640, 480))

@@ -22,7 +22,7 @@ def bilinear(picture, x, y):
 
 
 def literal(layer, dilations, picture, point, place):
-    kernel = layer.kernel.weight.detach().numpy().reshape(-1, len(dilations), 3, 3, len(picture))
+    kernel = layer.kernel.weight.detach().numpy().reshape(-1, len(picture), len(dilations), 3, 3)
     d = (point - place) / np.linalg.norm(point - place)
     n = np.array([-d[1], d[0]])
     output = layer.kernel.bias.detach().numpy().copy()
@@ -30,7 +30,7 @@ def literal(layer, dilations, picture, point, place):
         for i in (-1, 0, 1):
             for j in (-1, 0, 1):
                 sample = bilinear(picture, *(place + dilation * (i * d + j * n)))
-                output += kernel[:, which, i + 1, j + 1] @ sample
+                output += kernel[:, :, which, i + 1, j + 1] @ sample
     return output
 
 
