@@ -41,10 +41,9 @@ def by_triangle(tool: Silhouette, canvas: Canvas) -> Estimate | None:
     one, other = (_side_towards(apex, foot, tool) for foot in feet)
     ahead = Line(*one.ends, one.direction, 2 * one.half_length)
     back = Line(*other.ends[::-1], -other.direction, 2 * other.half_length)
-    segment = between(ahead, back)
-    return segment and _with_confidence(
-        Estimate.where_sides_meet(segment, (one, other), canvas), tool
-    )
+    if (segment := between(ahead, back)) is None:
+        return None
+    return _with_confidence(Estimate.where_sides_meet(segment, (one, other), canvas), tool)
 
 
 def _side_towards(apex: complex, foot: complex, tool: Silhouette) -> Side:

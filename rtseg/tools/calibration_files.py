@@ -105,11 +105,7 @@ def _numbers(fields: Fields, names: tuple[str, ...]) -> list[float] | None:
     """A number, a list, a list of rows, or a matrix with `data`."""
     node = _only(fields, names)
     if isinstance(node, yaml.MappingNode):
-        return (
-            _numbers({_plain(names[0]): _entries(node).get("data", [])[:1]}, names)
-            if "data" in _entries(node)
-            else None
-        )
+        node = _only(_entries(node), ("data",))
     if node is None:
         return None
     texts = [_text(cell) for row in _items(node) for cell in _items(row)]

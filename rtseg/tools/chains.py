@@ -1,6 +1,8 @@
 """Segments joined end to end, from a tool's base towards its tip."""
 
+from collections.abc import Iterator
 from itertools import combinations
+from operator import itemgetter
 
 from rtseg.tools.canvas import Canvas
 from rtseg.tools.plane import dot
@@ -17,40 +19,28 @@ def find_chains(segments: list[Segment], canvas: Canvas) -> list[Chain]:
     """Make the likeliest joints first. Two chains that both enter the field are never joined."""
     turned = {segment: segment.reversed() for segment in segments}
     turned |= {after: before for before, after in turned.items()}
-    joints = []
-    for one, other in combinations(segments, 2):
-        if dot(one.axis, other.axis) < 0:
-            other = turned[other]
-        if dot(other.base + other.tip - one.base - one.tip, one.axis + other.axis) < 0:
-            one, other = other, one
-        if (cost := _joint_cost(one, other)) is not None:
-            joints.append((cost, one, other))
     chains = [[way] for way in turned]  # each is listed both ways round
-    for _, before, after in sorted(joints, key=lambda joint: joint[0]):
+    for _, before, after in sorted(_joints(segments, turned), key=itemgetter(0)):
         first = next((chain for chain in chains if chain[-1] is before), None)
         second = next((chain for chain in chains if chain[0] is after), None)
         if first is None or second is None or first is second or turned[after] in first:
             continue
-        if enters(after, canvas) and enters(turned[before], canvas):
-            continue
         if enters(first[0], canvas) and enters(turned[second[-1]], canvas):
+            continue
+        if enters(after, canvas) and enters(turned[before], canvas):  # they meet at the edge
             continue
         joined = first + second
         back = [turned[segment] for segment in reversed(joined)]
         chains = [c for c in chains if c[0] not in joined and c[0] not in back] + [joined, back]
-
-    def baseness(chain: Chain) -> float:
-        return (
-            chain[0].base_width * 1.5
-            - _clearance(chain[0], canvas)
-            - 0.5 * _run_back(chain[0], canvas)
-        )
-
     oriented: list[Chain] = []
-    for chain in sorted(chains, key=baseness, reverse=True):
+    for chain in sorted(chains, key=lambda chain: -_baseness(chain[0], canvas)):
         if not any(turned[chain[0]] in other for other in oriented):
             oriented.append(chain)
     return oriented
+
+
+def length_of(chain: Chain) -> float:
+    return sum(segment.length for segment in chain)
 
 
 def enters(segment: Segment, canvas: Canvas) -> bool:
@@ -70,12 +60,25 @@ def _clearance(segment: Segment, canvas: Canvas) -> float:
     return min(map(canvas.clearance_at, [*segment.corners[:2], *ends]))
 
 
-def _run_back(segment: Segment, canvas: Canvas) -> float:
-    """Roughly how far the axis runs behind the base before it leaves the field."""
+def _baseness(segment: Segment, canvas: Canvas) -> float:
+    """A tool's base is its wider end, and its axis soon leaves the field behind it."""
     run = 0.0
     for _ in range(4):
         run += canvas.clearance_at(segment.base - run * segment.axis)
-    return run
+    return 1.5 * segment.base_width - _clearance(segment, canvas) - run / 2
+
+
+def _joints(
+    segments: list[Segment], turned: dict[Segment, Segment]
+) -> Iterator[tuple[float, Segment, Segment]]:
+    """Each possible joint: its cost, and the two segments facing the same way, in order."""
+    for one, other in combinations(segments, 2):
+        if dot(one.axis, other.axis) < 0:
+            other = turned[other]
+        if dot(other.base + other.tip - one.base - one.tip, one.axis + other.axis) < 0:
+            one, other = other, one
+        if (cost := _joint_cost(one, other)) is not None:
+            yield cost, one, other
 
 
 def _joint_cost(before: Segment, after: Segment) -> float | None:

@@ -2,7 +2,9 @@
 
 import math
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,11 +29,16 @@ from rtseg.tools.estimates import (
 )
 from rtseg.tools.silhouettes import Silhouette
 
-# Each round moves the best candidate so far by these many degrees, both ways.
-SEARCH_DEG = ((3.0, 7.0, 14.0), (0.8, 1.6, 2.6))
-SURE = 0.9  # odds of being within 2.5 degrees at which the search stops
-TRACK_BONUS = 1.0  # in tolerances met, for a candidate that agrees with the tool's track
+# Each round tries the best candidate so far, moved by these many degrees.
+SEARCH_DEG = ((-14, -7, -3, 3, 7, 14), (-2.6, -1.6, -0.8, 0.8, 1.6, 2.6))
+SURE, CLOSE_DEG = 0.9, 2.5  # the search stops at these odds of being this close
 TRACK_SPREAD_DEG = 8.0
+
+
+class Scored(NamedTuple):
+    estimate: Estimate
+    odds: list[float]
+    score: float  # how many of the tolerances it is expected to meet
 
 
 @cache
@@ -60,23 +67,19 @@ class ConicSearch:
         if not candidates:
             return None
         outline = outline_input(tool)
-        _, sureness, best = top = max(self._scored(candidates, tool, outline, expected), key=_score)
-        for shifts in rounds if expected is None else ():
-            if sureness > SURE:
+        best = self._best(candidates, tool, outline, expected)
+        for shifts in () if expected else rounds:
+            if best.odds[TOLERANCES_DEG.index(CLOSE_DEG)] > SURE:
                 break
-            moved = [
-                best.shifted(sign * shift, self._canvas) for shift in shifts for sign in (1, -1)
-            ]
-            _, sureness, best = top = max(
-                top, *self._scored(moved, tool, outline, None), key=_score
-            )
-        return best
+            moved = [best.estimate.shifted(degrees, self._canvas) for degrees in shifts]
+            best = max(best, self._best(moved, tool, outline, None), key=attrgetter("score"))
+        best.estimate.confidence = best.odds[TOLERANCES_DEG.index(CONFIDENT_DEG)]
+        return best.estimate
 
     def odds(self, outline: Floats, candidates: list[list[float]]) -> list[list[float]]:
         """For each candidate, the probability that it is within each of TOLERANCES_DEG."""
-        batches = np.array(
-            candidates + candidates[:1] * (-len(candidates) % CANDIDATES), np.float32
-        )
+        padding = candidates[:1] * (-len(candidates) % CANDIDATES)
+        batches = np.array(candidates + padding, np.float32)
         logits = [
             self._engine(self._picture, outline[None], batch)[0]
             for batch in batches.reshape(-1, 1, CANDIDATES, batches.shape[1])
@@ -84,20 +87,17 @@ class ConicSearch:
         odds: list[list[float]] = (np.tanh(np.concatenate(logits) / 2) / 2 + 0.5).tolist()
         return odds[: len(candidates)]
 
-    def _scored(
+    def _best(
         self, candidates: list[Estimate], tool: Silhouette, outline: Floats, expected: Ray | None
-    ) -> list[tuple[float, float, Estimate]]:
+    ) -> Scored:
         inputs = [candidate_input(candidate, tool, self._canvas) for candidate in candidates]
-        scored = []
-        for candidate, odds in zip(candidates, self.odds(outline, inputs), strict=True):
-            candidate.confidence = odds[TOLERANCES_DEG.index(CONFIDENT_DEG)]
-            score = sum(odds)
-            if expected:
-                distance = angle_deg(candidate.ray, expected) / TRACK_SPREAD_DEG
-                score += TRACK_BONUS * math.exp(-distance * distance / 2)
-            scored.append((score, odds[1], candidate))
-        return scored
+        scored = (
+            Scored(candidate, odds, sum(odds) + _agreement(candidate.ray, expected))
+            for candidate, odds in zip(candidates, self.odds(outline, inputs), strict=True)
+        )
+        return max(scored, key=attrgetter("score"))
 
 
-def _score(entry: tuple[float, float, Estimate]) -> float:
-    return entry[0]
+def _agreement(ray: Ray, expected: Ray | None) -> float:
+    """Up to one tolerance more, for a candidate that agrees with the tool's track."""
+    return math.exp(-((angle_deg(ray, expected) / TRACK_SPREAD_DEG) ** 2) / 2) if expected else 0

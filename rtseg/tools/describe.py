@@ -32,6 +32,7 @@ def describe(
         half = heading(side.centre, estimate.ray, canvas) * max(side.half_length, 1)
         places += [side.centre - half, side.centre + half]
     tip, vanishing, base_a, tip_a, base_b, tip_b = canvas.to_source(np.array(places)).tolist()
+    ideal = complex(canvas.to_ideal(np.array(point), w))
     return Tool(
         id=number,
         area_px=area,
@@ -39,8 +40,7 @@ def describe(
         direction=as_point(unit(unit(tip_a - base_a) + unit(tip_b - base_b))),
         vanishing_point=as_point(vanishing) if converges else None,
         confidence=estimate.confidence if converges else 0.0,
-        direction_3d=canvas.lens
-        and canvas.lens.direction(complex(canvas.to_ideal(np.array(point), w)), w),
+        direction_3d=canvas.lens.direction(ideal, w) if canvas.lens else None,
         sides=((as_point(base_a), as_point(tip_a)), (as_point(base_b), as_point(tip_b))),
         outlines=outlines,
     )

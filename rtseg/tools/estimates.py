@@ -63,12 +63,11 @@ class Estimate:
 
 def fit_estimates(tool: Silhouette, canvas: Canvas, limit: int = MAX_PROPOSALS) -> list[Estimate]:
     """The distinct points where the tool's lines meet."""
-    proposals = list(islice(propose(tool), limit))
+    if not (proposals := list(islice(propose(tool), limit))):
+        return []
     estimates: list[Estimate] = []
     same = math.cos(math.radians(SAME_POINT_DEG))
-    for proposal, sides in zip(
-        proposals, fit_sides(proposals, tool) if proposals else [], strict=True
-    ):
+    for proposal, sides in zip(proposals, fit_sides(proposals, tool), strict=True):
         ray = _meeting(sides[0].centre, sides[0].direction, sides[1], canvas)
         if not any(cosine_between(ray, known.ray) > same for known in estimates):
             estimates.append(Estimate.where_sides_meet(proposal.segment, sides, canvas))

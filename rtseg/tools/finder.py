@@ -73,14 +73,15 @@ class ToolFinder:
         silhouettes = find_silhouettes(trace(levels, canvas.clearance), canvas)
         if not silhouettes:
             return ()
-        tracks = (Tracker() if time_s is None else self._tracker).follow(
-            silhouettes, canvas, time_s or 0.0
-        )
+        tracker = Tracker() if time_s is None else self._tracker
+        tracks = tracker.follow(silhouettes, canvas, time_s or 0.0)
         estimates = self._estimates(silhouettes, tracks, levels, canvas)
         tools = []
         for silhouette, track, estimate in zip(silhouettes, tracks, estimates, strict=True):
-            tip = track.steady_tip(find_tip(silhouette, estimate and estimate.sides), canvas)
-            steady = estimate and track.steady_point(estimate, canvas)
+            tip = track.steady_tip(
+                find_tip(silhouette, estimate.sides if estimate else None), canvas
+            )
+            steady = track.steady_point(estimate, canvas) if estimate else None
             tools.append(describe(track.id, silhouette, tip, steady, canvas))
         return tuple(tools)
 

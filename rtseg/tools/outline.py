@@ -90,7 +90,7 @@ def _largest_contours(levels: Floats) -> tuple[list[Floats], list[float]]:
     contours, hierarchy = cv2.findContours(binary, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     areas = [0.0] * len(contours)
     for index, contour in enumerate(contours):
-        parent = hierarchy.item(0, index, 3)
+        parent = int(hierarchy[0, index, 3])
         # A contour runs through pixel centres, half a pixel inside the true edge.
         areas[index if parent < 0 else parent] += len(contour) / 2 - cv2.contourArea(contour, True)
     kept = [index for index, area in enumerate(areas) if area >= MIN_PIECE_AREA]

@@ -12,10 +12,10 @@ from rtseg.tools.plane import cross, dot, unit
 MIN_OPPOSITION = 0.2  # the cosine of the widest angle between two sides
 MIN_LENGTH = 6.0
 MIN_FILL = 0.45
-_ALONG, _ACROSS = np.meshgrid(np.linspace(0.05, 0.95, 8), np.linspace(0.12, 0.88, 5))
-_PROBES = np.stack([a * b for a in (1 - _ALONG, _ALONG) for b in (1 - _ACROSS, _ACROSS)]).reshape(
-    4, -1
-)
+MIN_STUB_FILL = 0.6  # of a segment that is wider than it is long
+# The weights of a segment's four corners that give a grid of places inside it.
+_ALONG, _ACROSS = np.linspace(0.05, 0.95, 8), np.linspace(0.12, 0.88, 5)
+_PROBES = np.kron([1 - _ALONG, _ALONG], [1 - _ACROSS, _ACROSS])
 
 
 @dataclass(eq=False, slots=True)
@@ -30,7 +30,7 @@ class Segment:
     base_width: float
     tip_width: float
     length: float
-    fill: float = 1.0
+    fill: float = 1.0  # the share of its area that is tool
 
     @property
     def width(self) -> float:
@@ -92,14 +92,14 @@ def find_segments(lines: list[Line], levels: Floats) -> list[Segment]:
         pair.fill = fill / 255
     chosen: list[Segment] = []
     for pair in sorted(pairs, key=merit, reverse=True):
-        if pair.fill >= (MIN_FILL if pair.length > pair.width else 0.6) and not any(
-            _clash(pair, other) for other in chosen
-        ):
+        least = MIN_FILL if pair.length > pair.width else MIN_STUB_FILL
+        if pair.fill >= least and not any(_clash(pair, other) for other in chosen):
             chosen.append(pair)
     return chosen
 
 
 def merit(segment: Segment) -> float:
+    """Long, solid, slender and nearly parallel."""
     seen = min(segment.length, segment.ahead.length, segment.back.length)
     parallel = dot(segment.ahead.direction, segment.axis)
     return seen * segment.fill**3 * parallel**4 * seen / (seen + segment.width / 2)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from rtseg.arrays import Floats
+from rtseg.tools.belonging import off_outline
 from rtseg.tools.canvas import Canvas
-from rtseg.tools.grouping import Group, group_pieces, off_outline
+from rtseg.tools.grouping import Group, group_pieces
 from rtseg.tools.lines import Line, find_lines
 from rtseg.tools.outline import EDGE_CLEARANCE, NEAR_EDGE, Outline
 from rtseg.tools.plane import area_of
