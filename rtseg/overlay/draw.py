@@ -16,7 +16,7 @@ from rtseg.views.field import Box
 
 # All are light against red tissue, and they differ along blue-yellow or in lightness, which
 # red-green colour blindness keeps.
-PALETTE: tuple[Colour, ...] = ((40, 215, 255), (240, 240, 50), (120, 120, 255), (215, 255, 225))
+PALETTE: tuple[Colour, ...] = ((40, 215, 255), (240, 240, 50), (120, 120, 255), (70, 255, 170))
 WARNING: Colour = (255, 190, 40)
 CONFIDENT = 0.5  # a weaker vanishing point is drawn hollow, with no lines leading to it
 

@@ -53,7 +53,7 @@ class Controls(QObject):
             transport.looping = actions.loop.isChecked()
             can_seek = has_frame and transport.can_seek
             can_run = transport.can_restart or not session.has_ended
-            can_step = has_frame and not (session.source.live or session.has_ended)
+            can_step = has_frame and not session.source.live
         for action in (actions.previous, actions.back, actions.forward, actions.restart):
             action.setEnabled(can_seek)
         for action in (actions.snapshot, actions.save_for_training):
