@@ -65,7 +65,11 @@ def within_reach(tool: Chain, place: complex) -> bool:
         seen = (place - segment.base) / segment.axis
         beyond = max(seen.real - segment.length, 0)
         half_width = segment.width / 2 + 4 + 0.7 * beyond
-        if seen.real > 0 and beyond < REACH + segment.tip_width and abs(seen.imag) < half_width:
+        # A short segment's axis is too uncertain to follow far.
+        reach = (
+            REACH + segment.tip_width if segment is tool[0] else min(REACH, 1.5 * segment.length)
+        )
+        if seen.real > 0 and beyond < reach and abs(seen.imag) < half_width:
             return True
     return on_shaft(tool, place)
 

@@ -16,7 +16,7 @@ MIN_TURN_COSINE = 0.35
 
 
 def find_chains(segments: list[Segment], canvas: Canvas) -> list[Chain]:
-    """Make the likeliest joints first. Two chains that both enter the field are never joined."""
+    """Make the likeliest joints first. Two chains that both enter the field are two tools."""
     turned = {segment: segment.reversed() for segment in segments}
     turned |= {after: before for before, after in turned.items()}
     chains = [[way] for way in turned]  # each is listed both ways round
@@ -25,7 +25,8 @@ def find_chains(segments: list[Segment], canvas: Canvas) -> list[Chain]:
         second = next((chain for chain in chains if chain[0] is after), None)
         if first is None or second is None or first is second or turned[after] in first:
             continue
-        if enters(first[0], canvas) and enters(turned[second[-1]], canvas):
+        both_enter = enters(first[0], canvas) and enters(turned[second[-1]], canvas)
+        if both_enter and not _is_flush(before, after):
             continue
         if enters(after, canvas) and enters(turned[before], canvas):  # they meet at the edge
             continue
@@ -65,7 +66,7 @@ def _baseness(segment: Segment, canvas: Canvas) -> float:
     run = 0.0
     for _ in range(4):
         run += canvas.clearance_at(segment.base - run * segment.axis)
-    return 1.5 * segment.base_width - _clearance(segment, canvas) - run / 2
+    return 2.5 * segment.base_width - _clearance(segment, canvas) - run / 2
 
 
 def _joints(
@@ -79,6 +80,17 @@ def _joints(
             one, other = other, one
         if (cost := _joint_cost(one, other)) is not None:
             yield cost, one, other
+
+
+def _is_flush(before: Segment, after: Segment) -> bool:
+    """One tool may cross the whole field; two that meet tip to tip leave a step or a neck."""
+    narrow, wide = sorted((before.tip_width, after.base_width))
+    return (
+        wide < 1.2 * narrow
+        and abs(after.base - before.tip) < 0.6 * wide
+        and min(before.length, after.length) > wide > 12
+        and dot(before.axis, after.axis) > 0.75
+    )
 
 
 def _joint_cost(before: Segment, after: Segment) -> float | None:

@@ -30,13 +30,13 @@ def _far_end(seen: Floats, width: float) -> complex:
 
 
 def _between_jaws(head: Floats) -> complex | None:
-    """A second jaw is nearly as long as the first, with a deep notch of outline between them."""
+    """A second jaw is over half as long as the first, with a deep notch of outline between them."""
     first = int(np.abs(head).argmax())
     head = np.concatenate([head[first:], head[: first + 1]])
     reach = np.abs(head)
     notch = np.maximum(np.minimum.accumulate(reach), np.minimum.accumulate(reach[::-1])[::-1])
     depth = reach - notch
     second = int(depth.argmax())
-    if depth[second] < max(2.5, 0.08 * reach[0]) or reach[second] < 0.65 * reach[0]:
-        return None
-    return complex(head[0] + head[second]) / 2
+    middle = complex(head[0] + head[second]) / 2
+    is_notched = depth[second] > max(2.5, 0.08 * reach[0]) and notch[second] < abs(middle)
+    return middle if is_notched and reach[second] > 0.55 * reach[0] else None
