@@ -27,8 +27,8 @@ def run(command: str, *arguments: object) -> Outcome:
     """In a new temporary folder, which is where outputs with relative names go."""
     line = [str(Path(sys.executable).with_name(command))]
     line += [str(each.resolve() if isinstance(each, Path) else each) for each in arguments]
-    environment = {"QT_QPA_PLATFORM": "offscreen", **os.environ}
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
+        environment = {"QT_QPA_PLATFORM": "offscreen", **os.environ, "XDG_CONFIG_HOME": folder}
         peaks_mb, start_s = [], time.perf_counter()
         with subprocess.Popen(line, cwd=folder, env=environment, stdout=log, stderr=log) as process:
             waiter = threading.Thread(target=process.wait)  # a timed `wait` would return late

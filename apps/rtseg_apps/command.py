@@ -1,5 +1,6 @@
 """What every command shares: `--version`, one-line errors, exit statuses and progress bars."""
 
+import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, TypeVar
@@ -26,6 +27,7 @@ def run_command(command: Callable[..., None] | typer.Typer) -> None:
     else:
         app = typer.Typer(add_completion=False, rich_markup_mode=None)
         app.command()(command)
+    _show_log()
     try:
         sys.exit(app(standalone_mode=False))
     except typer.TyperException as error:
@@ -34,6 +36,12 @@ def run_command(command: Callable[..., None] | typer.Typer) -> None:
         _fail(str(error), 2)
     except (RunError, OSError) as error:
         _fail(str(error), 1)
+
+
+def _show_log() -> None:
+    """Warnings, and that an engine is being built, which explains a slow first start."""
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("rtseg_engines").setLevel(logging.INFO)
 
 
 def _fail(message: str, status: int) -> None:

@@ -25,15 +25,21 @@ def evaluate(
     ] = None,
     engine: Annotated[str, Option(help="As for rtseg-run.")] = "auto",
     tool_values: ToolValues = None,
+    vanishing_points: Annotated[
+        bool, Option("--vanishing-points", help="Score the three methods on synthetic tools.")
+    ] = False,
+    count: Annotated[int, Option(min=1, help="Synthetic pictures in each set.")] = 1000,
+    seed: Annotated[int, Option(min=0, help="Of the synthetic pictures.")] = 0,
+    conic_model: Annotated[Path | None, Option(help="A conic network of your own.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing report.")] = False,
 ) -> None:
-    """Score a model on labelled frames."""
+    """Score masks on labelled frames, and vanishing points on synthetic tools."""
     from rtseg import stream
     from rtseg.evaluation.flicker import flicker_table
     from rtseg.evaluation.report import Table, page
 
-    if not (data or flicker):
-        raise InputError("Nothing to score: name a folder of pictures and masks.")
+    if not (data or flicker or vanishing_points):
+        raise InputError("Nothing to score: name a folder of pictures and masks, or see --help.")
     if report:
         _check_report(report, overwrite)
     sections: list[Table | Plot] = []
@@ -42,6 +48,10 @@ def evaluate(
     if flicker:
         streams = {str(p): stream(p, model=model, engine=engine, sequence=True) for p in flicker}
         sections.append(flicker_table(streams))
+    if vanishing_points:
+        from rtseg.evaluation.vanishing import vanishing_report
+
+        sections += vanishing_report(count, seed, report is not None, conic_model, track)
     print(*(section.text() for section in sections if isinstance(section, Table)), sep="\n")
     if report:
         report.parent.mkdir(parents=True, exist_ok=True)

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from rtseg.errors import InputError
-from rtseg_apps.command import run_command, say, track
+from rtseg_apps.command import progress_bar, run_command, say, track
 
 ToolValues = Annotated[
     str | None,
@@ -19,10 +19,10 @@ def train(
     out: Annotated[Path, Option(help="The model folder to write.")],
     data: Annotated[list[Path] | None, Argument(help="Folders of pictures and masks.")] = None,
     preset: Annotated[
-        Literal["finetune", "fresh", "paper"],
+        Literal["finetune", "fresh", "paper", "conic"],
         Option(
             help="finetune: start from a model. fresh: from ImageNet weights, which it downloads. "
-            "paper: the two published U-Nets."
+            "paper: the two published U-Nets. conic: the vanishing-point network, from no data."
         ),
     ] = "finetune",
     model: Annotated[
@@ -42,10 +42,15 @@ def train(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a model in --out.")] = False,
 ) -> None:
     """Fit a model to labelled frames. After a kill, the same command resumes."""
-    from rtseg.segmentation.model import SIZES, Model
+    from rtseg.segmentation.model import CARD, SIZES, Model
     from rtseg.training import trainer
     from rtseg.training.recipe import PRESETS
 
+    if (out / CARD).exists() and not overwrite:
+        raise InputError(f"{out} already holds a model: choose another folder, or add --overwrite.")
+    if preset == "conic":
+        _train_conic(out, seed, steps)
+        return
     if not data:
         raise InputError("No data: name a folder of pictures and masks.")
     if model and preset != "finetune":
@@ -66,11 +71,21 @@ def train(
         held_videos=tuple(hold_video or ()),
         seed=seed,
     )
-    job = trainer.Job(data, out, recipe, start, tool_values, overwrite)
+    job = trainer.Job(data, out, recipe, start, tool_values)
     scores = trainer.train(job, track, say).card.scores
     for pathway, dice in scores.get("held_out_dice", {}).items():
         say(f"Held-out Dice, {pathway}: {dice:.3f}")
     say(f"Wrote {out}. Use it with --model.")
+
+
+def _train_conic(out: Path, seed: int, steps: int | None) -> None:
+    from rtseg.training.conic import DEFAULT_STEPS, train_conic
+
+    steps = DEFAULT_STEPS if steps is None else steps
+    with progress_bar() as bar:
+        task = bar.add_task("Training", total=steps)
+        train_conic(out, seed, steps, lambda step, _: bar.update(task, completed=step))
+    say(f"Wrote {out}. Score it with rtseg-eval --vanishing-points --conic-model.")
 
 
 def main() -> None:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rtseg.errors import InputError
+from rtseg.video.folders import is_picture, natural_order
 
-PICTURE_SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp"}
 PICTURE_FOLDER = re.compile(r"(left_|jpeg)?(images?|imgs?|frames?|pictures?)|rgb|raw|originals?")
 MASK_FOLDER = re.compile(
     r"(binary_|instruments?_)?(masks?|labels?|annotations?|segmentations?(class)?|segs?)"
@@ -51,17 +51,16 @@ def _pairs_under(root: Path, prefixed: bool) -> list[Pair]:
         fix = "Add masks/NAME.png or NAME_mask.png, all black where there is no tool."
         raise refuse("No mask for", unmasked, fix)
     pairs = []
-    for key in sorted(pictures, key=lambda key: natural_key("/".join(key))):
+    for key in sorted(
+        pictures,
+        key=lambda key: [natural_order(Path(part)) for part in (*key[0].split("/"), key[1])],
+    ):
         for paths in (pictures[key], masks[key]):
             if len(paths) > 1:
                 raise refuse("Several files stand for one frame", paths, "Keep one of them.")
         video = Path(root.resolve().name if prefixed or not key[0] else "", key[0]).as_posix()
         pairs.append(Pair(video, pictures[key][0], masks[key][0]))
     return pairs
-
-
-def natural_key(name: str) -> list[str | int]:
-    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]
 
 
 def _picture_files(folder: Path) -> list[Path]:
@@ -72,7 +71,7 @@ def _picture_files(folder: Path) -> list[Path]:
             continue
         if path.is_dir():
             files += _picture_files(path)
-        elif path.suffix.lower() in PICTURE_SUFFIXES:
+        elif is_picture(path):
             files.append(path)
     return files
 

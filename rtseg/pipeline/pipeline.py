@@ -5,7 +5,6 @@ decode,              both pathways,                   pick, tools,
 field of view        selector                         tracks, in order
 """
 
-import os
 import threading
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future
@@ -22,6 +21,7 @@ from rtseg.result import Result
 from rtseg.segmentation.prediction import Prediction
 from rtseg.segmentation.segmenter import Segmenter
 from rtseg.segmentation.selectors import SteadyPick
+from rtseg.video.cores import usable_cores
 from rtseg.video.frame import Frame
 from rtseg.video.sources import Source, SourceLike, SourceOptions, open_source
 from rtseg.views.field import Field
@@ -50,7 +50,7 @@ class Pipeline:
         self._tracker = segmenter.new_tool_finder()
         self._meter = Meter()
         self.timed = self._meter.timed
-        workers = GPU_WORKERS if segmenter.on_gpu else min(_cores(), MOST_WORKERS)
+        workers = GPU_WORKERS if segmenter.on_gpu else min(usable_cores(), MOST_WORKERS)
         self._frames: Channel[_Turn] = Channel(WAITING_FRAMES, lossy=source.live)
         self._turns: Channel[_Turn] = Channel(workers + 1)
         self._results: Channel[Result] = Channel(WAITING_FRAMES, lossy=source.live)
@@ -174,11 +174,6 @@ class Pipeline:
                         frame, turn.field, prediction, scores, pick(scores), self._tracker
                     )
             self._results.put(result)
-
-
-def _cores() -> int:
-    """Those that this process may use, where the system can say."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def stream(

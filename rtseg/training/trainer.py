@@ -12,7 +12,7 @@ import torch
 from rtseg.errors import InputError
 from rtseg.labelled.folders import find_pairs, refuse
 from rtseg.labelled.frames import read_frames
-from rtseg.segmentation.model import CARD, Card, Model, stored
+from rtseg.segmentation.model import Card, Model, stored
 from rtseg.segmentation.networks import segmentation_network
 from rtseg.segmentation.selectors import PATHWAYS
 from rtseg.training.batches import Batches
@@ -40,12 +40,9 @@ class Job:
     recipe: Recipe
     start: Model | None  # None starts afresh
     tool_values: str | None = None
-    overwrite: bool = False
 
 
 def train(job: Job, track: Track, say: Callable[[str], None]) -> Model:
-    if (job.out / CARD).exists() and not job.overwrite:
-        raise InputError(f"{job.out} already holds a model: choose another folder, or --overwrite.")
     recipe, pairs = job.recipe, find_pairs(job.data)
     frames = track(read_frames(pairs, job.tool_values), "Reading", len(pairs))
     examples = [Example.of(frame, recipe.size) for frame in frames]

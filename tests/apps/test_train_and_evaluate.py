@@ -24,6 +24,7 @@ def test_a_trained_model_is_scored_in_a_self_contained_report(call, tmp_path):
     status, _, said = call(train, data, "--out", model, "--steps", 1, "--size", 64)
     assert status == 0
     assert re.search(r"Seemingly inverted: \S*case0.masks.2\.png", said)
+    assert "already holds a model" in call(train, data, "--out", model)[2]
 
     options = ["--model", model, "--engine", "torch", "--report", report]
     status, printed, _ = call(evaluate, data, *options, "--flicker", data / "case1/images")
@@ -46,3 +47,12 @@ def test_a_wrong_call_gives_one_line(call, tmp_path, monkeypatch, command, argum
     status, _, said = call(command, *arguments)
     assert (status, said.count("\n")) == (2, 1)
     assert cause in said
+
+
+def test_a_conic_network_is_trained_and_scored(call, tmp_path):
+    assert call(train, "--preset", "conic", "--steps", 2, "--out", tmp_path / "conic")[0] == 0
+    options = ["--vanishing-points", "--count", 2, "--conic-model", tmp_path / "conic"]
+    status, printed, _ = call(evaluate, *options, "--report", tmp_path / "r.html")
+    assert status == 0
+    assert all(method in printed for method in ["conic", "lines", "triangle"])
+    assert "<img" in (tmp_path / "r.html").read_text("utf-8")

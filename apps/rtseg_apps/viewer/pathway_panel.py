@@ -11,8 +11,6 @@ from PySide6.QtWidgets import QWidget
 from rtseg.arrays import Floats, Picture
 from rtseg.overlay.canvas import Canvas, Colour
 from rtseg.result import Result
-from rtseg.segmentation.prediction import Prediction
-from rtseg.views.warps import warps_for
 from rtseg_apps.viewer.images import paint_picture
 from rtseg_apps.viewer.theme import ACCENT, BACKGROUND, MUTED, PANEL, TEXT, em
 
@@ -37,19 +35,16 @@ def tiles_of(result: Result | None, about_vanishing_point: bool) -> list[Tile]:
     answers = prediction.rect, shown(prediction.unrolled), prediction.polar
     tiles = list(map(Tile, TITLES, MARKS[result.pathway], views, answers))
     if about_vanishing_point:
-        tiles[1] = _recentred(result, prediction, prediction.probability(result.pathway))
+        tiles[1] = _recentred(result)
     return tiles
 
 
-def _recentred(result: Result, prediction: Prediction, probability: Floats) -> Tile:
+def _recentred(result: Result) -> Tile:
     """The picked mask, unrolled about the vanishing point of the oldest tool that has one."""
-    tools = [tool for tool in result.tools if tool.vanishing_point is not None]
-    if not tools:
-        return Tile("No vanishing point")
-    tool = min(tools, key=lambda tool: tool.id)
-    warps = warps_for(result.field, len(probability), "radii", centre=tool.vanishing_point)
-    view, mask = warps.unroll(prediction.rect_view), warps.unroll(probability)
-    return Tile(f"Polar about tool {tool.id}", "", view, mask)
+    for tool in sorted(result.tools, key=lambda tool: tool.id):
+        if point := tool.vanishing_point:
+            return Tile(f"Polar about tool {tool.id}", "", *result.polar_about(point))
+    return Tile("No vanishing point")
 
 
 def _masked(view: Picture, probability: Floats, side: int) -> Picture:

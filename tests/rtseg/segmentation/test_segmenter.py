@@ -78,3 +78,12 @@ def test_the_shipped_model_holds_on_real_frames(segmenter, real_data):
             scores[group].append(dice(segmenter.segment(frame.picture).mask, frame.mask))
     assert len(scores) == 6
     assert np.mean([np.mean(group) for group in scores.values()]) > 0.85
+
+
+def test_about_its_vanishing_point_a_shaft_is_a_level_bar(segmenter, picture):
+    result = segmenter.segment(picture)
+    view, probability = result.polar_about(result.tools[0].vanishing_point)
+    assert view.shape == (*probability.shape, 3)
+    at_rim, further_in = probability[:, -8] > 0.5, probability[:, -40] > 0.5
+    whole_rows = (probability[:, -40:-8] > 0.5).all(axis=1)
+    assert whole_rows.sum() > 0.4 * (at_rim | further_in).sum() > 0

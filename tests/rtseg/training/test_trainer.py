@@ -41,7 +41,7 @@ def test_fine_tuning_learns_a_new_tool_and_keeps_the_credits(job):
 
     run(replace(job, recipe=replace(TINY, steps=0)))
     before = score(job.out)
-    model, _ = run(replace(job, recipe=replace(TINY, steps=60, batch=4), overwrite=True))
+    model, _ = run(replace(job, recipe=replace(TINY, steps=60, batch=4)))
     assert score(job.out) > max(before + 0.05, 0.8)
     assert model.card.credits == job.start.card.credits != []
 
@@ -60,8 +60,6 @@ def test_a_killed_run_resumes_to_the_very_same_weights(job, tmp_path, monkeypatc
     resumed, said = run(job)
     assert "Resuming from step 2." in said
     assert all(np.array_equal(resumed.weights[name], whole.weights[name]) for name in whole.weights)
-    with pytest.raises(rtseg.InputError, match="already holds a model"):
-        run(job)
 
 
 def test_the_papers_two_networks_train_and_run_in_the_pipeline(job):
