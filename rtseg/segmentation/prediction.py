@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+import cv2
+
 from rtseg.arrays import Floats, Picture
 from rtseg.views.warps import Warps
 
@@ -26,7 +28,7 @@ class Prediction:
 
     @cached_property
     def blend(self) -> Floats:
-        return (self.rect + self.polar) * 0.5
+        return cv2.addWeighted(self.rect, 0.5, self.polar, 0.5, 0)
 
     def probability(self, pathway: Pathway) -> Floats:
         probability: Floats = getattr(self, pathway)

@@ -55,15 +55,17 @@ class Batches(torch.utils.data.Dataset[tuple[Tensor, Tensor, Tensor]]):
                 layers = _paste(_withdraw(donor, rng) if rng.random() < 0.3 else donor, layers)
             if rng.random() < 0.1:
                 layers = _paste_decoy(self._draw(rng), self._draw(rng), layers)
+            if rng.random() < 0.02:
+                layers = _featureless(len(layers), rng)
         picture = cv2.cvtColor(layers, cv2.COLOR_RGBA2RGB)
         picture = add_noise(picture, rng) if self._recipe.published else spoil(picture, rng)
         layers = cv2.merge([picture, layers[..., 3].copy()])
-        border = np.array([rng.choice([0, 0, rng.integers(40)])] * 3 + [0], np.uint8)
+        border = np.array([rng.choice([0, 0, int(rng.integers(40))])] * 3 + [0], np.uint8)
         layers.view(np.uint32)[~warps.visible] = border.view(np.uint32)
         return layers
 
     def _draw(self, rng: Generator) -> Picture:
-        index = np.searchsorted(self._cumulative[:-1], rng.random())
+        index = int(np.searchsorted(self._cumulative[:-1], rng.random()))
         return reframe(self._examples[index].layers, self._recipe.size, rng)
 
 
@@ -107,6 +109,14 @@ def _withdraw(layers: Picture, rng: Generator) -> Picture:
     shift = np.eye(2, 3)
     shift[axis, 2] = round(distance)
     return cv2.warpAffine(layers, shift, (size, size), None, cv2.INTER_NEAREST, cv2.BORDER_REFLECT)
+
+
+def _featureless(size: int, rng: Generator) -> Picture:
+    """A whited-out, dark or covered lens, which shows no tool."""
+    level = rng.choice([0, 400, 400, *rng.uniform(0, 255, 3)])
+    corners = level * rng.uniform(0.75, 1, 4) + rng.normal(0, rng.uniform(0, 25), (2, 2, 1))
+    corners[..., 3] = 0
+    return cv2.resize(corners.clip(0, 255).astype(np.uint8), (size, size))
 
 
 def _paste(donor: Picture, layers: Picture) -> Picture:

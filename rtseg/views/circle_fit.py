@@ -29,7 +29,7 @@ def fit_rim(lit: Mask, brightness: Floats) -> Circle | None:
     if score[best] <= 0:
         return None
 
-    circle = Circle(*centres[best], radii[best])
+    circle = Circle(centres[best, 0], centres[best, 1], radii[best])
     for _ in range(2):
         on_rim = free[np.abs(_beyond(free, circle)) < ON_RIM_PX]
         circle = _least_squares(on_rim)

@@ -135,7 +135,7 @@ def _scene(thumbnail: Picture, brightness: Floats) -> Mask:
     if level is None:
         return np.ones(brightness.shape, bool)
     border = cv2.inRange(thumbnail, level - ABOVE_BORDER, level + ABOVE_BORDER)
-    differs = cv2.morphologyEx(~border, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
+    differs = cv2.morphologyEx(cv2.bitwise_not(border), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
     outlines, _ = cv2.findContours(differs, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     areas = [cv2.contourArea(outline) for outline in outlines]
     least = 0.1 * max(areas, default=0)
