@@ -38,6 +38,7 @@ JOIN_TIMEOUT_S = 1.5  # a caller's iterable may block for ever
 class _Turn:
     frame: Frame
     field: Field
+    scene: int  # counts cuts, so that one is noticed even if its frame is dropped
     answer: Future[tuple[Prediction, Floats]]
 
 
@@ -120,7 +121,7 @@ class Pipeline:
             channel.close(discard=True)
 
     def _capture(self) -> None:
-        follower = FieldFollower()
+        follower, scene = FieldFollower(), 0
         frames = islice(self.source.frames(self._stopping), self._max_frames)
         while True:
             # A live source's time goes on waiting, not on decoding.
@@ -128,11 +129,12 @@ class Pipeline:
                 frame = next(frames, None)
             if frame is None:
                 break
+            scene += not (frame.has_signal and frame.continues)
             field = Field.whole(frame.width, frame.height)
             if frame.has_signal:
                 with self.timed("field"):
                     field = self.segmenter.field_of(frame, follower)
-            if not self._frames.put(_Turn(frame, field, Future())):
+            if not self._frames.put(_Turn(frame, field, scene, Future())):
                 break
         self._frames.close()
 
@@ -160,10 +162,11 @@ class Pipeline:
             return None
 
     def _finish(self) -> None:
-        pick = SteadyPick()
+        pick, scene = SteadyPick(), 0
         for turn in self._turns:
             frame = turn.frame
-            if not (frame.has_signal and frame.continues):
+            if turn.scene != scene:
+                scene = turn.scene
                 pick.reset()
                 self._tracker.reset()
             result = Result(frame, turn.field)
