@@ -32,6 +32,7 @@ from rtseg.tools.silhouettes import Silhouette
 # Each round tries the best candidate so far, moved by these many degrees.
 SEARCH_DEG = ((-14, -7, -3, 3, 7, 14), (-2.6, -1.6, -0.8, 0.8, 1.6, 2.6))
 SURE, CLOSE_DEG = 0.9, 2.5  # the search stops at these odds of being this close
+SHARP_FIT_DEG = 0.4  # a fit as close as this is finer than the network can see
 TRACK_SPREAD_DEG = 8.0
 
 
@@ -69,7 +70,8 @@ class ConicSearch:
         outline = outline_input(tool)
         best = self._best(candidates, tool, outline, expected)
         for shifts in () if expected else rounds:
-            if best.odds[TOLERANCES_DEG.index(CLOSE_DEG)] > SURE:
+            is_sure = best.odds[TOLERANCES_DEG.index(CLOSE_DEG)] > SURE
+            if is_sure or best.estimate.sigma_deg < SHARP_FIT_DEG:
                 break
             moved = [best.estimate.shifted(degrees, self._canvas) for degrees in shifts]
             best = max(best, self._best(moved, tool, outline, None), key=attrgetter("score"))

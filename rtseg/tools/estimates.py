@@ -1,7 +1,7 @@
 """Candidate vanishing points. They are kept as camera rays, because sides may be parallel."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from rtseg.tools.canvas import Canvas
@@ -35,30 +35,21 @@ class Estimate:
         ray = _meeting(one.centre, one.direction, other, canvas)
         variance = 0.0
         for side, fixed in ((one, other), (other, one)):
-            turned = side.direction * (1 + 1j * math.sqrt(side.slope_variance))
-            variance += angle_deg(ray, _meeting(side.centre, turned, fixed, canvas)) ** 2
+            tilted = side.direction * (1 + 1j * math.sqrt(side.slope_variance))
+            variance += angle_deg(ray, _meeting(side.centre, tilted, fixed, canvas)) ** 2
         return cls(segment, sides, ray, math.sqrt(variance))
 
-    def away(self, canvas: Canvas) -> Ray:
-        """The way that the ray moves when the point slides away along the surer side."""
-        side = min(self.sides, key=lambda side: side.slope_variance)
-        start = ray_through(side.centre, canvas)
+    def away_from(self, place: complex, canvas: Canvas) -> Ray:
+        """The way that the ray moves when the point slides straight away from `place`."""
+        start = ray_through(place, canvas)
         cosine = cosine_between(start, self.ray)
         return normalised(*(cosine * b - a for a, b in zip(start, self.ray, strict=True)))
 
     def shifted(self, degrees: float, canvas: Canvas) -> "Estimate":
         """A fit is sure across the tool and unsure along it, so only that way is searched."""
-        away = self.away(canvas)
-        cosine, sine = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-        x, y, z = (cosine * a + sine * b for a, b in zip(self.ray, away, strict=True))
-        return Estimate(
-            self.segment,
-            self.sides,
-            (x, y, z),
-            self.sigma_deg,
-            self.shift_deg + degrees,
-            self.confidence,
-        )
+        surer = min(self.sides, key=lambda side: side.slope_variance)
+        ray = turned(self.ray, self.away_from(surer.centre, canvas), degrees)
+        return replace(self, ray=ray, shift_deg=self.shift_deg + degrees)
 
 
 def fit_estimates(tool: Silhouette, canvas: Canvas, limit: int = MAX_PROPOSALS) -> list[Estimate]:
@@ -86,6 +77,12 @@ def angle_deg(one: Ray, other: Ray) -> float:
 def normalised(x: float, y: float, z: float) -> Ray:
     length = math.hypot(x, y, z)
     return (x / length, y / length, z / length) if length else (0.0, 0.0, 1.0)
+
+
+def turned(ray: Ray, towards: Ray, degrees: float) -> Ray:
+    """`towards` is at right angles to `ray`."""
+    cosine, sine = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    return normalised(*(cosine * a + sine * b for a, b in zip(ray, towards, strict=True)))
 
 
 def ray_through(place: complex, canvas: Canvas) -> Ray:

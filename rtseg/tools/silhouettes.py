@@ -70,7 +70,7 @@ def _silhouette(
     points, chain = outline.points[own], group.chain
     base = _base(chain, outline.points[rim], clearance)
     # Of the two ends of a tool that lies along the field's edge, the tip is the one clear of it.
-    reach = np.abs(points - base) + np.minimum(outline.clearance[own], 30)
+    reach = np.abs(points - base) + 2 * np.minimum(outline.clearance[own], 25)
     far = complex(points[reach.argmax()])
     lines = [line for line in lines if outline.piece_at(line.strokes[0].start) in group.pieces]
     rims = [outline.points[part] for part in parts]

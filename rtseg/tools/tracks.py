@@ -2,10 +2,10 @@
 
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rtseg.tools.canvas import TYPICAL_SIDE, Canvas
-from rtseg.tools.estimates import Estimate, Ray, cosine_between
+from rtseg.tools.estimates import Estimate, Ray, cosine_between, turned
 from rtseg.tools.plane import unit
 from rtseg.tools.silhouettes import Silhouette
 
@@ -14,7 +14,9 @@ MAX_TRACKS = 16
 MAX_COST = 60.0
 FLIP_COST = 25.0
 TIP_NOISE = 2.0  # a tip that moves further than this between frames is not smoothed at all
-TILT_DRIFT = 600.0  # how fast the variance of the tilt rate grows, in degrees² / s³
+TILT_DRIFT = 150.0  # how fast the variance of the tilt rate grows, in degrees² / s³
+DOUBT_DEG = 12.0  # the error expected of a point with no confidence
+CONFIDENCE_GAIN = 0.3
 OUTLIER_SIGMAS = 3.0
 MAX_OUTLIERS = 3
 
@@ -30,6 +32,7 @@ class TiltFilter:
     ray: Ray
     time_s: float
     variance: float
+    confidence: float
     rate: float = 0.0
     covariance: float = 0.0
     rate_variance: float = 200.0
@@ -41,9 +44,9 @@ class TiltFilter:
         self.variance += step * (2 * self.covariance + step * (self.rate_variance + drift / 3))
         self.covariance += step * (self.rate_variance + drift / 2)
         self.rate_variance += drift
-        away = cosine_between(self.ray, estimate.away(canvas))
-        behind = math.degrees(math.atan2(away, cosine_between(self.ray, estimate.ray)))
-        surprise = -behind - self.rate * step
+        away = estimate.away_from((estimate.sides[0].centre + estimate.sides[1].centre) / 2, canvas)
+        before = math.atan2(cosine_between(self.ray, away), cosine_between(self.ray, estimate.ray))
+        surprise = -math.degrees(before) - self.rate * step
         # An outlier is weighted down until it is no longer one.
         total = max(self.variance + noise, (surprise / OUTLIER_SIGMAS) ** 2)
         self.outliers = self.outliers + 1 if total > self.variance + noise else 0
@@ -52,9 +55,9 @@ class TiltFilter:
         self.rate_variance -= rate_gain * self.covariance
         self.covariance *= 1 - gain
         self.variance *= 1 - gain
-        filtered = estimate.shifted((gain - 1) * surprise, canvas)
-        self.ray, self.time_s = filtered.ray, time_s
-        return filtered
+        self.ray, self.time_s = turned(estimate.ray, away, (gain - 1) * surprise), time_s
+        self.confidence += CONFIDENCE_GAIN * (estimate.confidence - self.confidence)
+        return replace(estimate, ray=self.ray, confidence=self.confidence)
 
 
 @dataclass(eq=False)
@@ -90,12 +93,12 @@ class Track:
         return tip - held * canvas.focal / (TYPICAL_SIDE / 2)
 
     def steady_point(self, estimate: Estimate, canvas: Canvas) -> Estimate:
-        noise = (estimate.sigma_deg + 0.1) ** 2 + (6 * (1 - estimate.confidence)) ** 2
+        noise = (estimate.sigma_deg + 0.1) ** 2 + (DOUBT_DEG * (1 - estimate.confidence)) ** 2
         if self.tilt and self.time_s - self.tilt.time_s < MEMORY_S:
             filtered = self.tilt.update(estimate, noise, self.time_s, canvas)
             if self.tilt.outliers < MAX_OUTLIERS:
                 return filtered
-        self.tilt = TiltFilter(estimate.ray, self.time_s, noise)
+        self.tilt = TiltFilter(estimate.ray, self.time_s, noise, estimate.confidence)
         return estimate
 
 
