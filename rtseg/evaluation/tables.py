@@ -12,6 +12,7 @@ from rtseg.labelled.scores import FALSE_ALARM_SHARE
 
 BLOCKS = 10
 RESAMPLES = 2000
+FEWEST_FOR_INTERVAL = 5  # resampling fewer frames gives one that is far too narrow
 
 
 def segmentation_tables(marks: list[Mark]) -> list[Table]:
@@ -86,7 +87,8 @@ def _by_video(marks: list[Mark]) -> Table:
     for video, frames in _grouped(marks, lambda mark: mark.video).items():
         means = [f"{dice_of(frames, name).mean():.3f}" for name in ("rect", "polar", "auto")]
         low, high = interval(dice_of(frames, "auto"))
-        rows.append([video, str(len(frames)), *means, f"{low:.3f} to {high:.3f}"])
+        span = f"{low:.3f} to {high:.3f}" if len(frames) >= FEWEST_FOR_INTERVAL else "–"
+        rows.append([video, str(len(frames)), *means, span])
     header = ["", "frames", "rect", "polar", "auto", "95% interval of auto"]
     note = "The interval resamples runs of neighbouring frames, since those are alike."
     return Table("Mean Dice by video", header, rows, note)

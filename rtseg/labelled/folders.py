@@ -14,6 +14,7 @@ MASK_FOLDER = re.compile(
     r"(binary_|instruments?_)?(masks?|labels?|annotations?|segmentations?(class)?|segs?)"
     r"|gt|ground[ _-]?truths?"
 )
+SPLIT_PREFIX = re.compile(r"^(train|training|val|valid|validation|test)[ _-]", re.IGNORECASE)
 MASK_ENDING = re.compile(r"[ _.-](mask|label|gt|seg|segmentation|annotation)$")
 
 
@@ -26,7 +27,16 @@ class Pair:
 
 def find_pairs(roots: Sequence[Path]) -> list[Pair]:
     """Every picture with its mask, in natural order. A folder of pictures is one video."""
-    return [pair for root in roots for pair in _pairs_under(root, prefixed=len(roots) > 1)]
+    names = [root.resolve().name for root in roots]
+    if len(set(names)) < len(names):
+        names = [root.as_posix() for root in roots]
+    pairs = [
+        pair
+        for root, name in zip(roots, names, strict=True)
+        for pair in _pairs_under(root, name, prefixed=len(roots) > 1)
+    ]
+    # A frame that is named twice could be both trained on and held out.
+    return list({(p.picture.resolve(), p.mask.resolve()): p for p in pairs}.values())
 
 
 def refuse(problem: str, paths: Sequence[Path], fix: str) -> InputError:
@@ -35,7 +45,7 @@ def refuse(problem: str, paths: Sequence[Path], fix: str) -> InputError:
     return InputError(f"{problem}: {', '.join(map(str, paths[:3]))}{more}. {fix}")
 
 
-def _pairs_under(root: Path, prefixed: bool) -> list[Pair]:
+def _pairs_under(root: Path, root_name: str, prefixed: bool) -> list[Pair]:
     if not root.is_dir():
         raise InputError(f"{root} is not a folder: give a folder of pictures and masks.")
     pictures: dict[tuple[str, str], list[Path]] = defaultdict(list)
@@ -49,6 +59,8 @@ def _pairs_under(root: Path, prefixed: bool) -> list[Pair]:
         )
     if unmasked := [paths[0] for key, paths in pictures.items() if key not in masks]:
         fix = "Add masks/NAME.png or NAME_mask.png, all black where there is no tool."
+        if not masks:
+            fix = "Give the one folder that holds both images/ and masks/, or NAME_mask.png files."
         raise refuse("No mask for", unmasked, fix)
     pairs = []
     for key in sorted(
@@ -58,7 +70,7 @@ def _pairs_under(root: Path, prefixed: bool) -> list[Pair]:
         for paths in (pictures[key], masks[key]):
             if len(paths) > 1:
                 raise refuse("Several files stand for one frame", paths, "Keep one of them.")
-        video = Path(root.resolve().name if prefixed or not key[0] else "", key[0]).as_posix()
+        video = Path(root_name if prefixed or not key[0] else "", key[0]).as_posix()
         pairs.append(Pair(video, pictures[key][0], masks[key][0]))
     return pairs
 
@@ -76,10 +88,17 @@ def _picture_files(folder: Path) -> list[Path]:
     return files
 
 
+def _split_off(folder: str) -> list[str]:
+    """`train_masks` stands for `train/masks`."""
+    parts = SPLIT_PREFIX.split(folder)[1:]
+    kinds = PICTURE_FOLDER, MASK_FOLDER
+    return parts if parts and any(kind.fullmatch(parts[1].lower()) for kind in kinds) else [folder]
+
+
 def _classify(relative: Path) -> tuple[bool, str, str]:
     """Whether a file is a mask, and the video and frame that it belongs to."""
     name, has_ending = MASK_ENDING.subn("", relative.stem.lower())
-    folders = relative.parent.parts
+    folders = [part for folder in relative.parent.parts for part in _split_off(folder)]
     mask_folders = [folder for folder in folders if MASK_FOLDER.fullmatch(folder.lower())]
     video = [
         folder

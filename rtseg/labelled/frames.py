@@ -1,17 +1,21 @@
 """Read labelled frames, and name those whose masks cannot be right."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from rtseg.arrays import Mask, Picture
-from rtseg.errors import InputError
 from rtseg.labelled.folders import Pair, refuse
 from rtseg.labelled.masks import MaskReader
+from rtseg.video.pictures import read_picture
+
+MOSTLY_TOOL = 0.75
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -27,11 +31,11 @@ def read_frames(pairs: Sequence[Pair], tool_values: str | None = None) -> Iterat
     mis_sized: list[Path] = []
     shares: dict[str, dict[Path, float]] = defaultdict(dict)
     for pair in pairs:
-        picture, mask = _read_picture(pair.picture), read_mask(pair.mask)
+        picture, mask = read_picture(pair.picture), read_mask(pair.mask)
         if mask.shape != picture.shape[:2]:
             mis_sized.append(pair.mask)
             continue
-        shares[pair.video][pair.mask] = float(mask.mean())
+        shares[pair.video][pair.mask] = _share_of_lit(picture, mask)
         yield LabelledFrame(pair, picture, mask)
 
     if mis_sized:
@@ -40,15 +44,23 @@ def read_frames(pairs: Sequence[Pair], tool_values: str | None = None) -> Iterat
         fix = "Check --tool-values, and that tools are not black."
         raise refuse("No mask marks a tool", [pair.mask for pair in pairs], fix)
     for video in shares.values():
-        mostly_tool = [path for path, share in video.items() if share > 0.6]
-        if len(mostly_tool) > len(video) / 2 and tool_values is None:
-            fix = "Swap black and white, or name the tool's value with --tool-values."
-            raise refuse("Seemingly inverted, being mostly tool", mostly_tool, fix)
+        _check_video(video, tool_values)
+    doubtful = [path for video in shares.values() for path in video if video[path] > MOSTLY_TOOL]
+    if doubtful:
+        log.warning(refuse("Seemingly inverted", doubtful, "Using them as they are."))
 
 
-def _read_picture(path: Path) -> Picture:
-    data = np.fromfile(path, np.uint8)
-    picture = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB) if data.size else None
-    if picture is None:
-        raise InputError(f"Cannot read the picture {path}: replace or remove it.")
-    return picture
+def _check_video(shares: dict[Path, float], tool_values: str | None) -> None:
+    mostly_tool = [path for path, share in shares.items() if share > 0.6]
+    if tool_values is None and len(mostly_tool) > len(shares) / 2:
+        fix = "Swap black and white, or name the tool's value with --tool-values."
+        raise refuse("Seemingly inverted, being mostly tool", mostly_tool, fix)
+    if tool_values is not None and not any(shares.values()):
+        fix = "If its tools are white, as the viewer saves them, add 255 to --tool-values."
+        log.warning(refuse("No tool in a whole video", list(shares), fix))
+
+
+def _share_of_lit(picture: Picture, mask: Mask) -> float:
+    """The tool's share of the picture without its black border, which may be most of it."""
+    lit = (picture[..., 0] > 16) | mask
+    return np.count_nonzero(mask) / max(np.count_nonzero(lit), 1)

@@ -1,113 +1,93 @@
-"""Read masks as labelling tools save them: 0/1, 0/255, palette or colour."""
+"""Tell tool from background in a data set's masks, or refuse to guess."""
 
-import re
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageColor
 
 from rtseg.arrays import Floats, Mask
 from rtseg.errors import InputError
+from rtseg.labelled.codes import WHITE, brightness, distance, parse, read_codes, spelt
 
-_COLOUR = 1 << 24  # marks a code as packed RGB, not a grey level or palette index
+_MOST_CLASSES = 32  # more values than this come of soft edges or of compression
 _JPEG_SLACK = 48
-
-
-def _packed(rgb: Floats) -> Floats:
-    red, green, blue = np.moveaxis(rgb.astype(np.int32), -1, 0)
-    grey = (red == green) & (green == blue)
-    return np.asarray(np.where(grey, red, _COLOUR | red << 16 | green << 8 | blue))
-
-
-def _unpacked(code: int) -> Floats:
-    return np.array(
-        [code >> 16 & 255, code >> 8 & 255, code & 255] if code & _COLOUR else [code] * 3
-    )
-
-
-def _spelt(code: int) -> str:
-    return f"#{code ^ _COLOUR:06x}" if code & _COLOUR else str(code)
-
-
-def _parse(tool_values: str) -> list[int]:
-    try:
-        return [
-            int(word) if word.isdecimal() else int(_packed(np.array(ImageColor.getrgb(word)[:3])))
-            for word in re.split(r"[,; ]+", tool_values.strip())
-        ]
-    except ValueError:
-        raise InputError(
-            f"Cannot read the tool values {tool_values!r}: "
-            "give numbers or colours, such as 1,2 or '#00ff00'."
-        ) from None
+_FAINTEST_JPEG = 24
+_OVERSHOOT = 1.25  # of a tool's brightness, at an edge that was resized
+_SHADED_SHARE = 0.02
 
 
 class MaskReader:
     """Reads the masks of one data set, which must agree on what marks a tool."""
 
     def __init__(self, tool_values: str | None = None) -> None:
-        self._tool_codes = None if tool_values is None else _parse(tool_values)
-        self._first_seen: dict[int, Path] = {}
+        self._tool_codes = None if tool_values is None else parse(tool_values)
+        self._classes: set[int] = set()
 
     def __call__(self, path: Path) -> Mask:
-        try:
-            with Image.open(path) as image:
-                if image.format == "JPEG":
-                    return self._read_lossy(np.asarray(image.convert("RGB")))
-                codes = _codes(image)
-                colours = _packed(np.asarray(image.convert("RGB"))) if image.mode == "P" else codes
-        except (OSError, Image.DecompressionBombError) as error:
-            raise InputError(f"Cannot read the mask {path} ({error}): save it as PNG.") from error
-        if self._tool_codes is not None:
-            named_colours = [code for code in self._tool_codes if code & _COLOUR or code == 255]
-            return np.isin(codes, self._tool_codes) | np.isin(colours, named_colours)
-        self._refuse_several_classes(codes, path)
-        return _brighter_half(codes)
-
-    def _read_lossy(self, rgb: Floats) -> Mask:
+        codes, indices, is_lossy = read_codes(path)
+        levels = brightness(codes)
+        if is_lossy and 0 < np.ptp(levels) < _FAINTEST_JPEG:
+            raise InputError(f"The mask {path} is too faint to survive JPEG: export it as PNG.")
         if self._tool_codes is None:
-            brightest = rgb.max(axis=-1)
-            return np.asarray(brightest > max(_JPEG_SLACK, brightest.max() // 2))
-        near = [np.abs(rgb - _unpacked(code)).max(-1) < _JPEG_SLACK for code in self._tool_codes]
-        return np.asarray(np.any(near, axis=0))
+            return self._only_class(codes, levels, path, is_lossy)
+        if is_lossy:
+            return _near(codes, self._tool_codes, path)
+        named = np.isin(codes, self._tool_codes)
+        if indices is not None:
+            named |= np.isin(indices, [code for code in self._tool_codes if code])
+        return named
 
-    def _refuse_several_classes(self, codes: Floats, path: Path) -> None:
-        """Only flat areas count as a class, so that soft edges do not."""
-        levels, square = codes.astype(np.float64), np.ones((3, 3), np.uint8)
-        flat = (cv2.morphologyEx(levels, cv2.MORPH_GRADIENT, square) == 0) & (codes != 0)
-        present = np.unique(codes[flat]).tolist()
-        for code in present:
-            self._first_seen.setdefault(code, path)
+    def _only_class(self, codes: Floats, levels: Floats, path: Path, is_lossy: bool) -> Mask:
+        values = np.unique(codes[codes != 0])
+        is_soft = is_lossy or len(values) > _MOST_CLASSES
+        classes = self._soft_classes(codes, levels.max()) if is_soft else _classes(codes, values)
+        self._refuse_several(classes, path)
+        level = max(map(brightness, classes), default=levels.max())
+        if is_soft and _is_shaded(levels, level):
+            raise InputError(f"{path} is shaded like a picture: give a mask, with flat colours.")
+        # Cuts a soft edge down its middle. Black may come out of JPEG a little grey.
+        return np.asarray(levels > max(level, _FAINTEST_JPEG * is_lossy) // 2)
+
+    def _refuse_several(self, classes: set[int], path: Path) -> None:
+        self._classes |= classes
         # 0/1 and 0/255 masks may share a data set, though not a file.
-        if len(present) > 1 or (len(self._first_seen) > 1 and set(self._first_seen) != {1, 255}):
-            seen = sorted(self._first_seen)[:12]
+        if len(classes) > 1 or (len(self._classes) > 1 and self._classes != {1, WHITE}):
+            seen = ", ".join(map(spelt, sorted(self._classes)[:12]))
             raise InputError(
-                f"The masks up to {path} hold several values ({', '.join(map(_spelt, seen))}): "
+                f"The masks up to {path} hold several values ({seen}): "
                 "name those that are tools with --tool-values."
             )
 
-
-def _codes(image: Image.Image) -> Floats:
-    """One number a pixel: its grey level, palette index or packed colour. Transparent is 0."""
-    if image.mode == "P":
-        shades = np.asarray(image.convert("RGBA"))[..., :3]
-        # An optimised black and white PNG may list white first.
-        if np.isin(shades, (0, 255)).all() and (shades == shades[..., :1]).all():
-            return shades[..., 0]
-    if len(image.getbands()) == 1:
-        return np.asarray(image).astype(np.int32)
-    rgba = np.asarray(image.convert("RGBA"))
-    if not rgba[..., :3].any() and rgba[..., 3].min() == 0:
-        return rgba[..., 3]
-    return np.asarray(_packed(rgba[..., :3]) * (rgba[..., 3] > 0))
+    def _soft_classes(self, codes: Floats, peak: int) -> set[int]:
+        """The flat values, each taken for black, white or a known class if it is near one."""
+        classes: set[int] = set()
+        slack = max(peak // 8, 4)
+        for code in sorted(_flat_values(codes, 9), reverse=True):
+            known = (0, WHITE, *self._classes, *classes)
+            classes.add(next((k for k in known if distance(code, k) <= slack), code))
+        return classes - {0}
 
 
-def _brighter_half(codes: Floats) -> Mask:
-    """Cuts a soft edge down its middle."""
-    channels = (
-        np.maximum(np.maximum(codes >> 16 & 255, codes >> 8 & 255), codes & 255)
-        if codes.max() >= _COLOUR
-        else codes
-    )
-    return np.asarray(channels > channels.max() // 2)
+def _classes(codes: Floats, values: Floats) -> set[int]:
+    """The flat values, and those too bright to be their edges, such as a thin border class."""
+    flat = _flat_values(codes, 3)
+    top = max(map(brightness, flat), default=np.inf) * _OVERSHOOT
+    return flat | set(values[brightness(values) > top].tolist())
+
+
+def _flat_values(codes: Floats, side: int) -> set[int]:
+    square = np.ones((side, side), np.uint8)
+    is_flat = cv2.morphologyEx(codes.astype(np.float64), cv2.MORPH_GRADIENT, square) == 0
+    return set(np.unique(codes[is_flat & (codes != 0)]).tolist())
+
+
+def _is_shaded(levels: Floats, level: Floats) -> bool:
+    """As an overlay or a cut-out is, when it is given in a mask's place."""
+    between = np.mean((levels > level / 4) & (levels < level * 3 / 4))
+    return bool(between > max(_SHADED_SHARE, np.mean(levels >= level * 3 / 4)))
+
+
+def _near(codes: Floats, tool_codes: list[int], path: Path) -> Mask:
+    if any(0 < brightness(code) < 2 * _JPEG_SLACK for code in tool_codes):
+        raise InputError(f"JPEG cannot keep tool values so near black: export {path} as PNG.")
+    return np.asarray(np.any([distance(codes, code) < _JPEG_SLACK for code in tool_codes], axis=0))

@@ -1,3 +1,6 @@
+import re
+
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -34,16 +37,57 @@ def palette(indices, colours):
         ("alpha alone.png", coloured(0, 0, 0, 255)),
         ("palette.png", palette(TOOL, [68, 1, 84, 253, 231, 37])),
         ("white first.png", palette(~TOOL, [255, 255, 255, 0, 0, 0])),
+        ("red first.png", palette(~TOOL, [255, 0, 0, 0, 0, 0])),
+        ("no colours.png", palette(TOOL, [0] * 768)),
+        ("black paint.png", np.where(TOOL[..., None], (0, 0, 0, 255), (9, 9, 9, 0)).astype("u1")),
+        ("dark.jpg", TOOL * np.uint8(64)),
+        ("probability.tif", TOOL * np.float32(0.98)),
     ],
 )
 def test_every_way_of_saving_a_mask_reads_the_same(tmp_path, name, mask):
     assert np.array_equal(MaskReader()(save(tmp_path / name, mask)), TOOL)
 
 
+@pytest.mark.parametrize("as_palette", [False, True])
+def test_a_soft_brush_is_cut_down_its_middle(tmp_path, as_palette):
+    soft = cv2.GaussianBlur(bar(256, 128, 200, 90) * np.uint8(255), (0, 0), 6)
+    image = Image.fromarray(soft).convert("RGB")
+    path = save(tmp_path / "m.png", image.quantize() if as_palette else image)
+    assert np.array_equal(MaskReader()(path), soft > 127)
+
+
+def test_a_tool_that_was_erased_to_transparency_is_gone(tmp_path):
+    path = save(tmp_path / "m.png", ~TOOL[..., None] * np.uint8([0, 0, 0, 255]))
+    assert not MaskReader()(path).any()
+
+
+def test_a_mask_is_turned_by_its_exif_tag_as_a_picture_is(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 3  # upside down
+    Image.fromarray(TOOL[::-1, ::-1]).save(tmp_path / "m.png", exif=exif)
+    assert np.array_equal(MaskReader()(tmp_path / "m.png"), TOOL)
+
+
+@pytest.mark.parametrize(
+    ("name", "mask", "tool_values", "cause"),
+    [
+        ("0-1.jpg", bar(thickness=32) * 1, None, "too faint"),
+        ("dark.jpg", TOOL * 255, "1", "so near black"),
+        ("classes.jpg", bar(128, 32, 96, 32) * 255 + bar(128, 96, 96, 32) * 150, None, "several"),
+        ("thin border.png", TOOL + bar(row=37, thickness=2) * 255, None, r"\(1, 255\)"),
+        ("overlay.jpg", np.random.default_rng(0).integers(0, 256, (64, 64)), None, "shaded"),
+        ("green.png", coloured(0, 255, 0), "0,255,0", "#00ff00"),
+    ],
+)
+def test_a_mask_that_would_be_misread_is_refused(tmp_path, name, mask, tool_values, cause):
+    with pytest.raises(InputError, match=cause):
+        MaskReader(tool_values)(save(tmp_path / name, mask.astype(np.uint8)))
+
+
 def test_several_classes_need_the_tool_named(tmp_path):
     indices = TOOL * 2 + bar(row=8)
     path = save(tmp_path / "m.png", palette(indices, [0, 0, 0, 255, 0, 0, 0, 255, 0]))
-    with pytest.raises(InputError, match=r"several values \(1, 2\).*--tool-values"):
+    with pytest.raises(InputError, match=r"several values \(#00ff00, #ff0000\).*--tool-values"):
         MaskReader()(path)
     assert np.array_equal(MaskReader("2")(path), TOOL)
     assert np.array_equal(MaskReader("#00FF00")(path), TOOL)
@@ -57,6 +101,7 @@ def test_several_classes_need_the_tool_named(tmp_path):
         ("Frames/a.TIFF", "Ground Truth/a.png"),
         ("a.png", "a_mask.png"),
         ("images/op1/a.jpeg", "labels/op1/a-label.png"),
+        ("train_images/a.jpg", "train_masks/a.png"),
         ("JPEGImages/a.jpg", "SegmentationClass/a.png"),
     ],
 )
@@ -73,6 +118,25 @@ def test_frames_come_in_natural_order_by_video(tmp_path):
     assert [(p.video, p.picture.stem) for p in pairs] == [
         (f"case{video}", str(frame)) for video in range(2) for frame in range(11)
     ]
+
+
+def test_no_frame_counts_twice_and_folders_of_one_name_stay_apart(tmp_path):
+    first, second = (labelled_folder(tmp_path / name / "data", videos=1) for name in "ab")
+    pairs = find_pairs([first, second, first / "case0"])
+    assert len(pairs) == 12
+    assert len({pair.video for pair in find_pairs([first, second])}) == 2
+
+
+def test_one_inverted_mask_is_named(tmp_path, caplog):
+    save(labelled_folder(tmp_path) / "case1/masks/3.png", ~TOOL)
+    assert len(list(read_frames(find_pairs([tmp_path])))) == 12
+    assert re.search(r"Seemingly inverted: \S*case1.masks.3\.png", caplog.text)
+
+
+def test_a_video_that_the_tool_values_miss_is_named(tmp_path, caplog):
+    save(labelled_folder(tmp_path) / "case0/masks/3.png", TOOL * np.uint8(2))
+    list(read_frames(find_pairs([tmp_path]), "2"))
+    assert re.search(r"No tool in a whole video: \S*case1", caplog.text)
 
 
 def test_a_missing_mask_is_named(tmp_path):
