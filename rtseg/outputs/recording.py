@@ -48,9 +48,9 @@ class Recorder:
         fitted = max(1, round(frame.width * scale)), max(1, round(frame.height * scale))
         picture = frame.scaled(Box(0, 0, frame.width, frame.height), *fitted)
         if self._blank_border:
-            # With no signal there is no field of view, but a frozen picture keeps its text.
+            # A frozen or unlit picture shows no field of view, but keeps its text.
             keep = _stencil(result.field, frame.width, frame.height, fitted)
-            picture &= keep if frame.has_signal else 0
+            picture &= keep if frame.has_signal and not result.field.is_guess else 0
         if self._annotated:
             draw_overlay(picture, result)
         if fitted == self._size:

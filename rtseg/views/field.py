@@ -42,6 +42,7 @@ class Field:
 
     box: Box
     circle: Circle | None = None
+    is_guess: bool = False  # no frame has yet been lit well enough to show the border
 
     @classmethod
     def whole(cls, width: int, height: int) -> "Field":

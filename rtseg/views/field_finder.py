@@ -47,7 +47,6 @@ class FieldFollower:
     def __init__(self) -> None:
         self._field = Field.whole(0, 0)
         self._frame_size = (0, 0)
-        self._seen = False
         self._proposal = self._field
         self._votes = 0
         self._frames_to_wait = 0
@@ -55,9 +54,9 @@ class FieldFollower:
     def __call__(self, frame: Frame) -> Field:
         if not frame.continues or self._frame_size != (frame.width, frame.height):
             self._frame_size = (frame.width, frame.height)
-            self._field, self._seen = Field.whole(*self._frame_size), False
+            self._field = Field(Box(0, 0, *self._frame_size), is_guess=True)
         self._frames_to_wait -= 1
-        if not self._seen or self._frames_to_wait <= 0:
+        if self._field.is_guess or self._frames_to_wait <= 0:
             self._weigh(_look(frame))
             self._frames_to_wait = 1 if self._votes else CHECK_EVERY
         return self._field
@@ -65,8 +64,8 @@ class FieldFollower:
     def _weigh(self, sighting: _Sighting | None) -> None:
         if sighting is None:
             self._votes = 0
-        elif not self._seen:
-            self._field, self._seen, self._votes = sighting.field, True, 0
+        elif self._field.is_guess:
+            self._field, self._votes = sighting.field, 0
         elif not self._disagrees(sighting):
             self._votes = 0
         else:

@@ -6,7 +6,9 @@ import pytest
 
 from rtseg.tools.tool import Tool
 from rtseg.video import writer
+from rtseg.video.frame import Frame
 from rtseg.views.field import Field
+from rtseg.views.field_finder import find_field
 from video_files import (
     QUADRANTS,
     add_sound,
@@ -97,6 +99,14 @@ def test_the_border_is_blanked_in_both_recordings(tmp_path, write_outputs):
         shown = read(path)[0].rgb()
         assert shown[radius > 42].max() < 40
         assert shown[radius < 38].min() > 215
+
+
+def test_text_is_blanked_before_any_light_shows_the_border(tmp_path, write_outputs):
+    unlit = np.zeros((360, 640, 3), np.uint8)
+    unlit[10:20, 10:100] = 255
+    field, path = find_field(Frame(unlit)), tmp_path / "a.mp4"
+    write_outputs([unlit], field=field, blank_border=True, record_clean=path)
+    assert read(path)[0].rgb().max() < 5
 
 
 def test_an_encoder_that_does_not_work_here_is_passed_over(monkeypatch):
