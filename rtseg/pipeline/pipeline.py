@@ -55,6 +55,7 @@ class Pipeline:
         self._frames: Channel[_Turn] = Channel(WAITING_FRAMES, lossy=source.live)
         self._turns: Channel[_Turn] = Channel(workers + 1)
         self._results: Channel[Result] = Channel(WAITING_FRAMES, lossy=source.live)
+        self._skipped = 0  # by a live source that could not read them in time
         self._taking = threading.Lock()
         self._stopping = threading.Event()
         self._errors: list[BaseException] = []
@@ -91,11 +92,11 @@ class Pipeline:
 
     @property
     def dropped(self) -> int:
-        return self._frames.dropped + self._results.dropped
+        return self._skipped + self._frames.dropped + self._results.dropped
 
     def summary(self) -> dict[str, Any]:
         return {
-            "frames_in": self._frames.accepted,
+            "frames_in": self._skipped + self._frames.accepted,
             "frames_out": self._meter.results,
             "dropped": self.dropped,
             "fps": self._meter.fps(),
@@ -121,7 +122,8 @@ class Pipeline:
             channel.close(discard=True)
 
     def _capture(self) -> None:
-        follower, scene = FieldFollower(), 0
+        follower, scene, last = FieldFollower(), 0, None
+        every = self.source.options.every
         frames = islice(self.source.frames(self._stopping), self._max_frames)
         while True:
             # A live source's time goes on waiting, not on decoding.
@@ -129,6 +131,9 @@ class Pipeline:
                 frame = next(frames, None)
             if frame is None:
                 break
+            if self.source.live and last is not None:
+                self._skipped += max(0, (frame.index - 1) // every - last // every)
+            last = frame.index
             scene += not (frame.has_signal and frame.continues)
             field = Field.whole(frame.width, frame.height)
             if frame.has_signal:

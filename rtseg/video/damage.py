@@ -3,6 +3,7 @@
 import logging
 import math
 from collections import deque
+from pathlib import Path
 from typing import Any
 
 import av
@@ -13,6 +14,9 @@ _SHORTFALL_S = 0.2  # a file that ends this much before its stated length was cu
 _HEADER_BYTES = 128  # more than Matroska puts between two packets
 _MISSING_FRAME_PERIODS = 1.5
 _FRAMES_IN_A_DECODER = 64
+_TS_PACKET_BYTES = (188, 192, 204)
+_MATROSKA_SEGMENT = b"\x18\x53\x80\x67\x01"  # its ID, and the start of a seven-byte length
+_UNKNOWN_LENGTH = 2**56 - 1
 
 
 class Damage:
@@ -64,17 +68,37 @@ class Damage:
             self._awaited.remove(stamp)
         self._last_stamp = stamp
 
-    def seek(self) -> None:
+    def expect_nothing(self) -> None:
         self._awaited.clear()
         self._last_stamp = math.inf
+
+    def seek(self) -> None:
+        self.expect_nothing()
         self._reached_byte, self._spots_s, self.has_ended = None, [], False
 
-    def report(self, last_s: float, stated_length_s: float | None) -> None:
+    def report(self, last_s: float, stated_length_s: float | None, is_cut: bool) -> None:
+        if self.has_ended and any(stamp > self._last_stamp for stamp in self._awaited):
+            self.note(last_s)
         faults = []
         if spots_s := sorted({round(time_s, 1) for time_s in self._spots_s}):
             faults.append("damaged near " + " to ".join(f"{time_s} s" for time_s in spots_s))
         if self.has_ended and self._reached_s < (stated_length_s or 0) - _SHORTFALL_S:
             faults.append(f"cut short at {last_s:.1f} s of {stated_length_s:.1f} s")
+        elif self.has_ended and is_cut:
+            faults.append(f"cut short at {last_s:.1f} s")
         if faults:
             what = " and ".join(faults)
             log.warning("%s is %s. Every frame that decodes was used.", self._name, what)
+
+
+def lacks_its_end(path: Path, format_name: str) -> bool:
+    """Whether the file's size shows a cut, in the formats that FFmpeg just stops reading."""
+    size = path.stat().st_size
+    if format_name == "mpegts":
+        return all(size % packet_bytes for packet_bytes in _TS_PACKET_BYTES)
+    if "matroska" not in format_name:
+        return False
+    with path.open("rb") as file:
+        header, found, rest = file.read(_HEADER_BYTES).partition(_MATROSKA_SEGMENT)
+    length = int.from_bytes(rest[:7], "big")
+    return bool(found) and length != _UNKNOWN_LENGTH and size < len(header + found) + 7 + length

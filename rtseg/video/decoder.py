@@ -2,8 +2,8 @@
 
 import math
 import time
-from collections.abc import Generator
-from contextlib import closing
+from collections.abc import Callable, Generator
+from contextlib import closing, suppress
 from typing import Any
 
 import av
@@ -12,12 +12,13 @@ from av.format import Flags
 from av.stream import Disposition
 
 from rtseg.errors import InputError
+from rtseg.video.backlog import CatchUp, Packet, read_ahead
 from rtseg.video.cores import codec_threads
 from rtseg.video.damage import Damage
 from rtseg.video.display import Display
 from rtseg.video.frame import MAX_SIDE_PX, Frame, check_size
 from rtseg.video.source import DEFAULT_RATE, SourceOptions
-from rtseg.video.timing import Timeline, arrived
+from rtseg.video.timing import Timeline, arrived, seconds
 
 _MPEG_GAP_S = 10  # in MPEG streams, which are spliced freely, a longer gap is a new clock
 _TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg renders text files as video
@@ -32,7 +33,7 @@ def open_container(target: Any, **arguments: Any) -> InputContainer:
 
 
 class Decoder:
-    """Frames with their times. `frame.index` is left to the caller."""
+    """Frames with their times, numbered from where decoding began."""
 
     def __init__(
         self, container: InputContainer, name: str, options: SourceOptions, *, live: bool = False
@@ -40,6 +41,7 @@ class Decoder:
         self.stream = _video_stream(container, name)
         self.rate = _rate(container, self.stream, options)
         self.stamps_are_dts = container.format.name == "avi"  # which stores no display times
+        self.catch_up = CatchUp(self._restart)
         self._container = container
         self._live = live
         self._is_mpeg_stream = Flags.ts_discont in Flags(container.format.flags)
@@ -47,7 +49,7 @@ class Decoder:
         self._timeline = Timeline(1 / self.rate, _MPEG_GAP_S if self._is_mpeg_stream else math.inf)
         self._damage = Damage(name, container.format.name, 1 / self.rate)
         self._display = Display(name, options)
-        self._time_s = 0.0
+        self._time_s, self._index = 0.0, -1
         self._has_shown = self._awaits_key_frame = False
         codec, aspect = self.stream.codec_context, self.stream.sample_aspect_ratio
         self._container_aspect = aspect if aspect != codec.sample_aspect_ratio else None
@@ -55,18 +57,23 @@ class Decoder:
         codec.thread_type = "SLICE" if live else "AUTO"  # each frame thread delays by a frame
         codec.options = {"max_pixels": str((MAX_SIDE_PX + 64) ** 2)}
 
-    def frames(self, silence_s: float = math.inf) -> Generator[Frame, None, None]:
-        """Decode to the end, or until nothing has come for `silence_s`."""
-        with closing(self._packets()) as packets:
+    def frames(
+        self, silence_s: float = math.inf, on_camera: Callable[[], object] | None = None
+    ) -> Generator[Frame, None, None]:
+        """Decode to the end, or until nothing has come for `silence_s`.
+
+        `on_camera` is called if the packets prove to come in real time.
+        """
+        raw, period_s = self._packets(), 1 / self.rate
+        packets = read_ahead(raw, period_s, on_camera) if on_camera else self.catch_up(raw)
+        with closing(raw), closing(packets):
             asked_s = time.perf_counter()
             for packet in packets:
                 if time.perf_counter() - asked_s > silence_s:
                     break  # what FFmpeg still holds is stale
-                if packet is None:
-                    time.sleep(_RETRY_S)
-                    continue
-                yield from self._decode(packet)
-                asked_s = time.perf_counter()
+                if packet is not None:
+                    yield from self._decode(packet)
+                    asked_s = time.perf_counter()
         self._damage.has_ended = True
 
     def seek(self, time_s: float) -> None:
@@ -77,11 +84,11 @@ class Decoder:
         self._damage.seek()
         self._awaits_key_frame = True
 
-    def report_damage(self, stated_length_s: float | None = None) -> None:
+    def report_damage(self, stated_length_s: float | None = None, is_cut: bool = False) -> None:
         """Log one message that says where, if anything was wrong."""
-        self._damage.report(self._time_s, stated_length_s)
+        self._damage.report(self._time_s, stated_length_s, is_cut)
 
-    def _packets(self) -> Generator["av.Packet[Any] | None", None, None]:
+    def _packets(self) -> Generator["Packet | None", None, None]:
         """None while a device has no frame ready. The last packet is empty, and flushes."""
         errors = 0
         while errors < _ERRORS_IN_A_ROW:
@@ -94,6 +101,7 @@ class Decoder:
                         yield _copied(packet) if self._packets_are_borrowed else packet
                 break
             except av.error.BlockingIOError:  # EAGAIN
+                time.sleep(_RETRY_S)
                 yield None
             except av.FFmpegError as error:
                 self._damage.note(self._time_s)
@@ -102,7 +110,7 @@ class Decoder:
                 errors += 1
         yield av.Packet()
 
-    def _is_wanted(self, packet: "av.Packet[Any]") -> bool:
+    def _is_wanted(self, packet: Packet) -> bool:
         if not packet.size or packet.stream_index != self.stream.index:
             return False
         if packet.is_corrupt and not self._is_mpeg_stream:
@@ -110,7 +118,7 @@ class Decoder:
             return self.stream.codec_context.thread_count == 1
         return packet.is_keyframe or not self._awaits_key_frame
 
-    def _decode(self, packet: "av.Packet[Any]") -> list[Frame]:
+    def _decode(self, packet: Packet) -> list[Frame]:
         received_s, codec = time.perf_counter(), self.stream.codec_context
         if codec.name in ("h264", "hevc") and not self.stamps_are_dts:
             self._damage.expect(packet)
@@ -123,19 +131,28 @@ class Decoder:
             return []
         return [arrived(frame, received_s) for frame in frames] if self._live else frames
 
+    def _restart(self) -> int:
+        """Empty the decoder, and count what it held."""
+        held, codec = 0, self.stream.codec_context
+        with suppress(av.FFmpegError):
+            held = len(codec.decode(None))
+        codec.flush_buffers()
+        self._damage.expect_nothing()
+        return held
+
     def _frame(self, decoded: av.VideoFrame) -> Frame:
         aspect = self._container_aspect or self.stream.codec_context.sample_aspect_ratio
         picture = self._display(decoded, float(aspect or 1))
-        stamp, tick_s = decoded.dts if self.stamps_are_dts else decoded.pts, self.stream.time_base
-        self._time_s = self._timeline.next(
-            float(stamp * tick_s) if stamp is not None and tick_s else None
-        )
+        stamp = decoded.dts if self.stamps_are_dts else decoded.pts
+        skipped, self.catch_up.skipped = self.catch_up.skipped, 0
+        self._time_s = self._timeline.next(seconds(stamp, self.stream.time_base), skipped)
+        self._index += 1 + skipped
         self._has_shown = True
         self._damage.receive(decoded, self._time_s)
-        return Frame(picture, time_s=self._time_s)
+        return Frame(picture, self._index, self._time_s, continues=self._index > 0)
 
 
-def _copied(packet: "av.Packet[Any]") -> "av.Packet[Any]":
+def _copied(packet: Packet) -> Packet:
     copy = av.Packet(packet.size)  # with the padding that decoders read into
     copy.update(bytes(packet))
     copy.pts, copy.dts = packet.pts, packet.dts

@@ -13,9 +13,11 @@ import av
 from av.container import InputContainer
 
 from rtseg.errors import InputError
+from rtseg.video.damage import lacks_its_end
 from rtseg.video.decoder import Decoder, open_container
 from rtseg.video.frame import Frame
 from rtseg.video.source import DEFAULT_RATE, Source, SourceOptions
+from rtseg.video.timing import frames_overdue
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +46,7 @@ class VideoFile(Source):
         stream, length = self._decoder.stream, self._container.duration
         self._stream_index, self._can_seek = stream.index, stream.start_time is not None
         self._stated_s = length / av.time_base if length and self._can_seek else None
+        self._lacks_its_end = lacks_its_end(path, self._container.format.name)
         self.duration_s = self._stated_s
         if stream.duration and stream.time_base:
             self.duration_s = float(stream.duration * stream.time_base)
@@ -58,16 +61,17 @@ class VideoFile(Source):
     def _read(self) -> Iterator[Frame]:
         with self._lock:
             has_sought = self.options.start_s > 0 and self._seek()
-        index, continues = None if has_sought else 0, False
+        offset, continues = None if has_sought else 0, False
         try:
             for frame in chain(self._first, iter(self._next, None)):
-                index = self._index_at(frame.time_s) if index is None else index
+                offset = self._index_at(frame.time_s) - frame.index if offset is None else offset
                 if frame.time_s >= self.options.start_s - _SEEK_TOLERANCE_S:
-                    frame.index, frame.continues, continues = index, continues, True
+                    frame.index, frame.continues, continues = frame.index + offset, continues, True
                     yield frame
-                index += 1
+                    if self.live:
+                        self._decoder.catch_up.overdue = frames_overdue(frame, self._decoder.rate)
         finally:
-            self._decoder.report_damage(self._stated_s)
+            self._decoder.report_damage(self._stated_s, self._lacks_its_end)
 
     def _next(self) -> Frame | None:
         with self._lock:
@@ -113,14 +117,15 @@ class Playlist(Source):
     def _read(self) -> Iterator[Frame]:
         index, end_s = 0, 0.0
         for path in self.files:
-            start_s = end_s
+            first, start_s = index, end_s
             try:
                 with closing(VideoFile(path, replace(self.options, start_s=0))) as video:
                     self.rate = video.rate
                     for frame in video._read():
-                        frame.index, frame.name = index, path.name
+                        frame.index, frame.name = first + frame.index, path.name
                         frame.time_s += start_s
-                        index, end_s = index + 1, frame.time_s + 1 / (self.rate or DEFAULT_RATE)
+                        index = frame.index + 1
+                        end_s = frame.time_s + 1 / (self.rate or DEFAULT_RATE)
                         if frame.time_s >= self.options.start_s - _SEEK_TOLERANCE_S:
                             yield frame
             except InputError as error:

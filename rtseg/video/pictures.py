@@ -17,6 +17,7 @@ from rtseg.video.cores import codec_threads
 from rtseg.video.display import left_eye_of_rgb
 from rtseg.video.frame import MAX_SIDE_PX, Frame, check_size
 from rtseg.video.source import DEFAULT_RATE, Source, SourceOptions
+from rtseg.video.timing import frames_overdue
 
 log = logging.getLogger(__name__)
 
@@ -37,26 +38,30 @@ class Pictures(Source):
 
     def _read(self) -> Iterator[Frame]:
         first = math.ceil(self.options.start_s * self._rate - 1e-6)
-        indices = [i for i in range(first, len(self.files)) if i % self.options.every == 0]
+        wanted = range(first + -first % self.options.every, len(self.files), self.options.every)
+        indices = (index for index in wanted if index >= first)  # `first` moves on when late
         good, errors = 0, []
         for index, picture in self._decoded(indices):
             if isinstance(picture, InputError):
                 errors.append(str(picture))
                 continue
-            yield Frame(
+            frame = Frame(
                 left_eye_of_rgb(picture, self.options.stereo),
                 index,
                 index / self._rate,
                 name=self.files[index].name,
                 continues=self.options.sequence and good > 0,
             )
+            yield frame
             good += 1
+            if self.live:
+                first = index + frames_overdue(frame, self._rate)
         if errors and not good:
             raise InputError(errors[0])
         if errors:
             log.warning("Skipped unreadable pictures (%d). The first: %s", len(errors), errors[0])
 
-    def _decoded(self, indices: Sequence[int]) -> Iterator[tuple[int, Picture | InputError]]:
+    def _decoded(self, indices: Iterator[int]) -> Iterator[tuple[int, Picture | InputError]]:
         """A PNG can take longer to decode than to segment, so several are read at once."""
 
         def read(index: int) -> tuple[int, Picture | InputError]:

@@ -26,6 +26,7 @@ class Relayed(Source):
     """Reads on a thread of its own, so a stall neither goes unreported nor holds up a stop."""
 
     is_camera = False  # True: keeps its own time, and what it sends during warm-up is stale
+    has_callers_times = False  # True: they are given back unchanged
 
     def __init__(self, name: str, options: SourceOptions) -> None:
         super().__init__(name, options)
@@ -78,11 +79,15 @@ class Relayed(Source):
 
     def _timed(self, frames: Iterator[Frame]) -> Iterator[Frame]:
         frames = chain(list(islice(frames, 1)), frames)  # only now is a URL known to be a camera
-        if self.live and not self.is_camera:
-            while not self._wanted.wait(_POLL_S) and not self._closed.is_set():
-                pass
-            frames = paced(frames, self._closed, are_stored=False)
-        return watched(frames) if self.live else frames
+        return watched(chain(self._while_stored(frames), frames)) if self.live else frames
+
+    def _while_stored(self, frames: Iterator[Frame]) -> Iterator[Frame]:
+        """Paced from when they are wanted. A pipe may prove to be a camera at any moment."""
+        while not (self.is_camera or self._closed.is_set() or self._wanted.wait(_POLL_S)):
+            pass
+        stored = paced(frames, self._closed, are_stored=False)
+        while not self.is_camera and (frame := next(stored, None)):
+            yield frame
 
     def _put(self, item: Frame | Exception | None) -> None:
         while not self._closed.is_set():
@@ -122,8 +127,10 @@ class Relayed(Source):
         last: Frame | None = None
         offset_s, was_filler = 0.0, False
         for frame, is_filler in self._filled(stop):
-            if last is None:
-                offset_s = -frame.time_s if self.is_camera else 0.0
+            if self.has_callers_times and not is_filler:
+                offset_s = 0.0
+            elif last is None:
+                offset_s = -frame.time_s
             elif is_filler or was_filler or not frame.continues:
                 elapsed_s = max(frame.arrived_s - last.arrived_s, 1 / (self.rate or DEFAULT_RATE))
                 offset_s = last.time_s + elapsed_s - frame.time_s

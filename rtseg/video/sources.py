@@ -13,13 +13,14 @@ from rtseg.video.folders import is_picture, media_in
 from rtseg.video.iterables import Arrays, ArraySource
 from rtseg.video.pictures import Pictures
 from rtseg.video.source import Source, SourceOptions
-from rtseg.video.streams import CaptureDevice, NetworkStream, Pipe, without_secrets
+from rtseg.video.streams import CaptureDevice, NetworkStream, Pipe
 
 __all__ = ["Source", "SourceLike", "SourceOptions", "open_source"]
 
 SourceLike = str | int | os.PathLike[str] | Arrays
 
 _URL = re.compile(r"^\s*[A-Za-z][\w+.-]+://")
+_MISTYPED_URL = re.compile(r"\w\w:(/|.*@)|\?\w+=")
 _DEVICE_WAIT_S = 10.0
 
 
@@ -49,9 +50,10 @@ def _device_called(text: str) -> Device:
         return device
     if text.isdecimal() or text.startswith("/dev/"):
         raise InputError(f"There is no device {text}: plug it in. {devices_present()}")
-    shown = without_secrets(text.replace(":/", "://", 1)) if ":/" in text and "@" in text else text
+    if _MISTYPED_URL.search(text):  # not repeated, since any part of it could be a password
+        raise InputError("The source is no file, and no URL: write one as rtsp://host/path.")
     devices = f" {devices_present()}" if list_devices() else ""
-    raise InputError(f"No file, folder or device is called '{shown}': check the name.{devices}")
+    raise InputError(f"No file, folder or device is called '{text}': check the name.{devices}")
 
 
 def _open_path(path: Path, options: SourceOptions) -> Source:

@@ -45,13 +45,18 @@ class Pipe(Relayed):
         with container:
             decoder = Decoder(container, self.name, self.options, live=self.live)
             self.rate = decoder.rate
-            for index, frame in enumerate(decoder.frames()):
-                self._opened.set()
-                frame.index, frame.continues = index, index > 0
-                yield frame
+            with closing(
+                decoder.frames(on_camera=self._as_camera if self.live else None)
+            ) as frames:
+                for frame in frames:
+                    self._opened.set()
+                    yield frame
         if not self._opened.is_set():
             raise unusable
         decoder.report_damage()
+
+    def _as_camera(self) -> None:
+        self.is_camera = True
 
 
 class Reconnecting(Relayed):
@@ -79,8 +84,7 @@ class Reconnecting(Relayed):
             self._describe(container, decoder)
             self._opened.set()
         with closing(decoder.frames(_SILENCE_S if self.is_camera else math.inf)) as frames:
-            for index, frame in enumerate(frames):
-                frame.index, frame.continues = index, index > 0
+            for frame in frames:
                 yield frame if self.is_camera else replace(frame, captured_unix_ns=None)
         if not self.is_camera:
             decoder.report_damage(self.duration_s)

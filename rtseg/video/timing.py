@@ -3,12 +3,14 @@
 import math
 import time
 from collections.abc import Iterator
+from fractions import Fraction
 from threading import Event
 
 from rtseg.video.frame import Frame
 
 _JITTER_PERIODS = 2.5
 _SHORTEST_STEP_S = 1e-4
+_HICCUP_S = 0.25  # lateness that is made up for without skipping
 _LONGEST_WAIT_S = 5.0  # a longer gap between frames is a jump in the clock, not a pause
 
 
@@ -22,11 +24,11 @@ class Timeline:
         self._last_s = -period_s
         self._has_sought = False
 
-    def next(self, stamp_s: float | None) -> float:
-        """The next frame's time. Without a usable stamp, it follows the last by one period."""
-        time_s = self._last_s + self._period_s
+    def next(self, stamp_s: float | None, skipped: int = 0) -> float:
+        """The next frame's time. Without a usable stamp, each frame takes one period."""
+        time_s = self._last_s + (1 + skipped) * self._period_s
         if stamp_s is not None:
-            if self._origin_s is None or self._is_jump(stamp_s - self._origin_s):
+            if self._origin_s is None or (not skipped and self._is_jump(stamp_s - self._origin_s)):
                 self._origin_s = stamp_s - time_s
             time_s = max(stamp_s - self._origin_s, self._last_s + _SHORTEST_STEP_S)
         self._last_s, self._has_sought = time_s, False
@@ -46,6 +48,10 @@ class Timeline:
         return not (is_near or self._has_sought)
 
 
+def seconds(stamp: int | None, tick_s: Fraction | None) -> float | None:
+    return float(stamp * tick_s) if stamp is not None and tick_s else None
+
+
 def paced(frames: Iterator[Frame], stop: Event, *, are_stored: bool = True) -> Iterator[Frame]:
     """Hold each frame until its time, on a clock that starts with the first.
 
@@ -60,6 +66,12 @@ def paced(frames: Iterator[Frame], stop: Event, *, are_stored: bool = True) -> I
         if stop.wait(due_s - now_s):
             return
         yield arrived(frame, due_s if are_stored else max(due_s, now_s))
+
+
+def frames_overdue(last: Frame, rate: float) -> int:
+    """How many frames have fallen due since `last`, which has been through `paced`."""
+    late_s = time.perf_counter() - last.arrived_s
+    return int(late_s * rate) if late_s > _HICCUP_S else 0
 
 
 def arrived(frame: Frame, at_s: float) -> Frame:

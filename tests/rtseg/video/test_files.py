@@ -126,18 +126,29 @@ def test_what_matroska_skips_in_silence_is_reported(tmp_path, caplog):
     assert "damaged near" in caplog.text
 
 
-def test_a_frame_that_the_decoder_swallows_in_silence_is_reported(tmp_path, caplog):
+@pytest.mark.parametrize("suffix", ["mkv", "ts"])
+def test_a_cut_that_costs_only_the_last_frames_is_reported(tmp_path, caplog, suffix):
+    path = write_video(tmp_path / f"a.{suffix}", noisy(50))
+    with av.open(str(path)) as container:
+        last = list(container.demux())[49]
+    path.write_bytes(path.read_bytes()[: last.pos + 3])
+    assert len(read(path)) == 49
+    assert "cut short at" in caplog.text
+
+
+@pytest.mark.parametrize(("lost", "near_s"), [(10, 0.4), (19, 0.7)])
+def test_a_frame_that_the_decoder_swallows_in_silence_is_reported(tmp_path, caplog, lost, near_s):
     options = {"x265-params": "log-level=none:keyint=1:pools=none", "preset": "ultrafast"}
     path = write_video(tmp_path / "a.mp4", count_to(20, 64, 64), codec="libx265", options=options)
     with av.open(str(path)) as container:
-        tenth = list(container.demux())[10]
+        packet = list(container.demux())[lost]
     data = bytearray(path.read_bytes())
-    data[tenth.pos : tenth.pos + tenth.size] = (tenth.size - 4).to_bytes(4, "big") + bytes(
-        [60 << 1, *[1] * (tenth.size - 5)]  # one unit of a kind that decoders pass over
+    data[packet.pos : packet.pos + packet.size] = (packet.size - 4).to_bytes(4, "big") + bytes(
+        [60 << 1, *[1] * (packet.size - 5)]  # one unit of a kind that decoders pass over
     )
     path.write_bytes(data)
     assert len(read(path)) == 19
-    assert "damaged near 0.4 s" in caplog.text
+    assert f"damaged near {near_s} s" in caplog.text
 
 
 def add_cover_art(container):

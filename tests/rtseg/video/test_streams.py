@@ -146,6 +146,15 @@ def test_a_password_is_left_out_wherever_it_stands(url):
     assert "secret" not in without_secrets(url)
 
 
+@pytest.mark.parametrize(
+    "text", ["admin:secret@camera/live", "rtsp:admin:secret@camera", "rtsp:/camera?key=secret"]
+)
+def test_a_mistyped_url_is_not_repeated(text):
+    with pytest.raises(InputError, match="no URL") as refusal:
+        open_source(text)
+    assert "secret" not in str(refusal.value)
+
+
 def test_a_file_on_a_server_keeps_every_frame_and_ends(tmp_path):
     write_video(tmp_path / "a.mkv", count_to(20))
     with HTTPServer(

@@ -1,0 +1,105 @@
+"""Two ways to keep a backlog of packets from becoming delay."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from queue import SimpleQueue
+from threading import Event, Thread
+from typing import Any, TypeAlias
+
+import av
+
+from rtseg.video.timing import Timeline, seconds
+
+Packet: TypeAlias = "av.Packet[Any]"
+Packets: TypeAlias = "Iterator[Packet | None]"  # None while there is nothing to read
+
+_MOST_HELD_PACKETS, _MOST_HELD_BYTES = 1000, 512 << 20
+_STEADY_S = 0.5
+_SPEED_TOLERANCE = 0.2
+
+
+def read_ahead(
+    packets: Packets, period_s: float, on_camera: Callable[[], object]
+) -> Generator["Packet | None", None, None]:
+    """All of a pipe's `packets`, the first of them read on a thread as fast as they come.
+
+    A camera's backlog looks just like a stored video, until it runs out and packets come at their
+    own pace. Then `on_camera` is called. A writer that stays ahead is a stored video.
+    """
+    held: SimpleQueue[Packet | Exception | None] = SimpleQueue()
+    closed = Event()
+
+    def probe() -> None:
+        pace = _Pace(period_s)
+        try:
+            for packet in packets:
+                if packet is None:
+                    continue
+                held.put(packet)
+                if pace.is_real_time(packet):
+                    on_camera()
+                    break
+                room = min(_MOST_HELD_PACKETS, _MOST_HELD_BYTES / (packet.size or 1))
+                if closed.is_set() or held.qsize() >= room:
+                    break
+        except Exception as error:
+            held.put(error)
+        held.put(None)
+
+    thread = Thread(target=probe, name="rtseg-read-ahead", daemon=True)
+    thread.start()
+    try:
+        while (item := held.get()) is not None:
+            if isinstance(item, Exception):
+                raise item
+            yield item
+        yield from packets
+    finally:
+        closed.set()
+        thread.join()  # the container must outlive its reader
+
+
+class _Pace:
+    def __init__(self, period_s: float) -> None:
+        self._timeline = Timeline(period_s)
+        self._since: tuple[float, float] | None = None  # on the wall clock, and on the video's
+
+    def is_real_time(self, packet: Packet) -> bool:
+        """Whether this packet ends a stretch in which the two clocks kept step."""
+        time_s = self._timeline.next(seconds(packet.dts, packet.time_base))
+        now_s = time.perf_counter()
+        wall_s, video_s = self._since = self._since or (now_s, time_s)
+        if now_s - wall_s < _STEADY_S:
+            return False
+        self._since = now_s, time_s
+        return abs((time_s - video_s) / (now_s - wall_s) - 1) < _SPEED_TOLERANCE
+
+
+class CatchUp:
+    """Skips a stored video's overdue packets, up to a key frame that is due too."""
+
+    def __init__(self, restart_decoder: Callable[[], int]) -> None:
+        self._restart_decoder = restart_decoder  # returns how many frames were still in it
+        self.overdue = 0  # frames; kept up to date by whoever has the clock
+        self.skipped = 0  # frames; reset by whoever counts them
+
+    def __call__(self, packets: Packets) -> Generator["Packet | None", None, None]:
+        waiting: deque[Packet | None] = deque()
+        resumed_at: int | None = None
+        for packet in packets:
+            stamp = None if packet is None else packet.pts
+            if waiting and packet is not None and packet.is_keyframe:
+                lost = len(waiting) + self._restart_decoder()
+                self.skipped, self.overdue = self.skipped + lost, max(0, self.overdue - lost)
+                waiting.clear()
+                resumed_at = stamp
+            elif resumed_at is not None and stamp is not None and stamp < resumed_at:
+                self.skipped += 1  # shown before the key frame, and made from what was skipped
+                continue
+            else:
+                resumed_at = None
+            waiting.append(packet)
+            while len(waiting) > self.overdue:
+                yield waiting.popleft()
+        yield from waiting

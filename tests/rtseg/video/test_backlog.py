@@ -1,0 +1,101 @@
+import io
+import os
+import time
+from contextlib import closing, suppress
+from threading import Event, Thread
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from live_camera import LoopbackCamera
+from rtseg.pipeline import Pipeline
+from rtseg.video import files, pictures
+from rtseg.video.sources import SourceOptions, open_source
+from rtseg.video.timing import frames_overdue
+from video_files import count_to, number_in, numbered, numbers, read, write_video
+
+REALTIME = SourceOptions(realtime=True)
+OPEN_GROUPS = {"x264-params": "open-gop=1:keyint=9:min-keyint=9:scenecut=0:b-adapt=0:bframes=3"}
+CLOSED_GROUPS = {"g": "9"}
+
+
+@pytest.fixture
+def always_late(monkeypatch):
+    for module in (files, pictures):
+        monkeypatch.setattr(module, "frames_overdue", lambda *_: 6)
+
+
+@pytest.mark.usefixtures("always_late")
+@pytest.mark.parametrize(
+    ("suffix", "options"), [("mp4", OPEN_GROUPS), ("ts", OPEN_GROUPS), ("h264", CLOSED_GROUPS)]
+)
+def test_a_late_file_skips_frames_and_the_rest_stay_right(tmp_path, caplog, suffix, options):
+    path = write_video(tmp_path / f"a.{suffix}", count_to(80), rate=250, options=options)
+    frames = read(path, realtime=True)
+    assert len(frames) < 60
+    assert numbers(frames) == [frame.index for frame in frames]
+    assert [frame.time_s for frame in frames] == pytest.approx(np.divide(numbers(frames), 250))
+    assert numbers(frames)[-1] == 79
+    assert not caplog.messages
+
+
+@pytest.mark.usefixtures("always_late")
+def test_late_pictures_are_skipped_and_counted(tmp_path, segmenter):
+    for number, picture in enumerate(count_to(60)):
+        Image.fromarray(picture).save(tmp_path / f"{number}.png")
+    source = open_source(tmp_path, SourceOptions(realtime=True, rate=1000, every=2))
+    with Pipeline(source, segmenter) as pipeline:
+        last = list(pipeline)[-1]
+        summary = pipeline.summary()
+    assert len(read(tmp_path, realtime=True, rate=1000)) < 55
+    assert summary["frames_in"] == last.frame // 2 + 1 == summary["frames_out"] + summary["dropped"]
+
+
+def test_lateness_is_counted_in_frames():
+    (frame,) = read([numbered(0)])
+    frame.arrived_s = time.perf_counter() - 100
+    assert frames_overdue(frame, rate=0.055) == 5
+
+
+def test_a_cameras_backlog_in_a_pipe_is_not_played_late(tmp_path):
+    os.mkfifo(path := tmp_path / "pipe")
+    sent = [0]
+
+    def draw(number):
+        sent[0] = number
+        return numbered(number, 256, 16)
+
+    def write(camera):
+        with suppress(OSError), io.FileIO(path, "w") as pipe:
+            camera.send(pipe)
+
+    with LoopbackCamera(25, draw) as camera:
+        Thread(target=write, args=[camera], daemon=True).start()
+        with closing(open_source(path, REALTIME)) as source:
+            while sent[0] < 25 or not (source.is_camera or sent[0] > 200):
+                time.sleep(0.05)
+            time.sleep(0.2)
+            first = next(frame for frame in source.frames(Event()) if frame.has_signal)
+    assert number_in(first.rgb()) > 0
+    assert source.is_camera
+
+
+def test_a_callers_queue_is_not_held_back_and_keeps_its_times():
+    resumed = Event()
+
+    def queued():
+        yield from ((numbered(number), 1.7e9 + 4 * number) for number in range(200))
+        resumed.wait()
+        yield numbered(200), 1.8e9
+
+    times_s = []
+    with closing(open_source(queued(), REALTIME)) as source:
+        for frame in source.frames(Event()):
+            if frame.has_signal:
+                times_s.append(frame.time_s)
+            elif len(times_s) == 200:
+                resumed.set()
+            else:
+                assert len(times_s) != 1  # waiting for the second one's time
+    assert times_s == [*(1.7e9 + 4 * np.arange(200)), 1.8e9]
