@@ -1,14 +1,15 @@
 """Several tools and moving tools: counts, ids, and how steady the points hold."""
 
+import math
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from itertools import islice, pairwise, permutations
+from dataclasses import dataclass, field, replace
+from itertools import islice, pairwise, permutations, zip_longest
 from pathlib import Path
 
 import numpy as np
 
 from rtseg.evaluation.report import Table
-from rtseg.evaluation.vanishing_trials import error_deg, median_and_tail, ray_of, tools_in
+from rtseg.evaluation.vanishing_trials import error_deg, median_and_tail, ray_of, timed_tools
 from rtseg.result import Result
 from rtseg.synth.sample import Sample
 from rtseg.synth.silhouettes import SceneOptions, moving_samples, perspective_sample
@@ -35,7 +36,7 @@ def several_tools_table(count: int, rng: np.random.Generator, model: Path | None
         right, tip_errors = 0, []
         for _ in range(count):
             sample = perspective_sample(rng, options)
-            found = tools_in(finder, sample)
+            found, _ = timed_tools(finder, sample)
             right += len(found) == len(sample.tools)
             pairs = zip(_matched(found, sample), sample.tools, strict=False)
             tip_errors += [float(np.hypot(*(true.tip - tool.tip))) for tool, true in pairs]
@@ -45,36 +46,48 @@ def several_tools_table(count: int, rng: np.random.Generator, model: Path | None
     return Table("Several tools", header, rows, note)
 
 
-def tracking_table(count: int, rng: np.random.Generator, model: Path | None) -> Table:
-    scenes = (moving_samples(rng, SCENES["Two tools"], RATE) for _ in range(-(-count // 25)))
-    errors: dict[bool, list[float]] = {False: [], True: []}
-    changes: dict[bool, list[float]] = {False: [], True: []}
-    switches = dict.fromkeys(errors, 0)
-    for scene in scenes:
-        clip = list(islice(scene, CLIP_FRAMES))
-        for tracked in errors:
-            finder = ToolFinder(conic_model=model)
-            times = (index / RATE if tracked else None for index in range(CLIP_FRAMES))
-            frames = [_matched(tools_in(finder, s, t), s) for s, t in zip(clip, times, strict=True)]
-            for tools, sample in zip(frames, clip, strict=True):
-                pairs = zip(tools or [None] * len(sample.tools), sample.tools, strict=True)
-                errors[tracked] += [error_deg(tool, true, sample) for tool, true in pairs]
-            for before, after in pairwise(filter(None, frames)):
-                for one, other in zip(before, after, strict=True):
-                    switches[tracked] += one.id != other.id
-                    changes[tracked] += _change_deg(one, other, *clip[0].mask.shape[::-1])
-    rows = [
-        [
-            name,
-            median_and_tail(errors[on]),
-            median_and_tail(changes[on]),
-            f"{1000 * switches[on] / len(errors[on]):.1f}",
+@dataclass
+class Tally:
+    """How one way of running the finder did on some clips."""
+
+    tracked: bool
+    errors_deg: list[float] = field(default_factory=list)
+    changes_deg: list[float] = field(default_factory=list)
+    cpu_ms: list[float] = field(default_factory=list)
+    id_changes: int = 0
+
+    def add(self, clip: list[Sample], finder: ToolFinder) -> None:
+        frames = []
+        for index, sample in enumerate(clip):
+            found, cpu_ms = timed_tools(finder, sample, index / RATE if self.tracked else None)
+            self.cpu_ms.append(cpu_ms)
+            frames.append(_matched(found, sample))
+            pairs = zip_longest(frames[-1], sample.tools)
+            self.errors_deg += [error_deg(tool, true, sample) for tool, true in pairs]
+        for before, after in pairwise(filter(None, frames)):
+            for one, other in zip(before, after, strict=True):
+                self.id_changes += one.id != other.id
+                self.changes_deg += _change_deg(one, other, *clip[0].mask.shape[::-1])
+
+    def row(self) -> list[str]:
+        return [
+            "Tracked" if self.tracked else "Frame by frame",
+            median_and_tail(self.errors_deg),
+            median_and_tail(self.changes_deg),
+            f"{1000 * self.id_changes / len(self.errors_deg):.1f}",
+            f"{np.median(self.cpu_ms):.2f}",
         ]
-        for name, on in (("Frame by frame", False), ("Tracked", True))
-    ]
-    header = ["", "Error, degrees", "Change a frame, degrees", "Id changes in 1,000"]
+
+
+def tracking_table(count: int, rng: np.random.Generator, model: Path | None) -> Table:
+    tallies = Tally(tracked=False), Tally(tracked=True)
+    for _ in range(math.ceil(count / 25)):
+        clip = list(islice(moving_samples(rng, SCENES["Two tools"], RATE), CLIP_FRAMES))
+        for tally in tallies:
+            tally.add(clip, ToolFinder(conic_model=model))
+    header = ["", "Error, degrees", "Change a frame", "Id changes in 1,000", "CPU ms a frame"]
     note = "Two moving tools as above, 30 frames a second. Lag would show as error. Median / 95th."
-    return Table("Tracking", header, rows, note)
+    return Table("Tracking", header, [tally.row() for tally in tallies], note)
 
 
 def steadiness_table(streams: Mapping[str, Iterable[Result]]) -> Table:

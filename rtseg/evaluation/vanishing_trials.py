@@ -13,7 +13,7 @@ from rtseg.synth.silhouettes import SceneOptions, perspective_sample
 from rtseg.tools.estimates import Ray, angle_deg, normalised
 from rtseg.tools.finder import ToolFinder
 from rtseg.tools.tool import Point, Tool
-from rtseg.views.field import Field
+from rtseg.views.field import Box, Field
 
 NULL_ERROR_DEG = 90.0
 
@@ -39,17 +39,20 @@ Trials = dict[str, dict[str, list[Trial]]]  # by method, then by set
 
 
 def run_trial(finder: ToolFinder, sample: Sample) -> Trial:
-    started = time.thread_time()
-    tools = tools_in(finder, sample)
-    cpu_ms = (time.thread_time() - started) * 1000
+    tools, cpu_ms = timed_tools(finder, sample)
     tool = tools[0] if tools else None
     return Trial(sample, tool, error_deg(tool, sample.tools[0], sample), cpu_ms)
 
 
-def tools_in(finder: ToolFinder, sample: Sample, time_s: float | None = None) -> tuple[Tool, ...]:
+def timed_tools(
+    finder: ToolFinder, sample: Sample, time_s: float | None = None
+) -> tuple[tuple[Tool, ...], float]:
+    """The sample's tools, and the milliseconds of CPU time that finding them took."""
     height, width = sample.mask.shape
-    field = Field(Field.whole(width, height).box, sample.field.circle)
-    return finder.find(sample.mask, sample.visible, field, time_s, frame_size=(width, height))
+    field = Field(Box(0, 0, width, height), sample.field.circle)
+    started = time.thread_time()
+    tools = finder.find(sample.mask, sample.visible, field, time_s, frame_size=(width, height))
+    return tools, (time.thread_time() - started) * 1000
 
 
 def error_deg(tool: Tool | None, truth: TrueTool, sample: Sample) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from rtseg.tools.canvas import Canvas
 from rtseg.tools.estimates import CONFIDENT_DEG, Estimate, fit_estimates
 from rtseg.tools.lines import Line
-from rtseg.tools.plane import as_pairs, as_places, dot, unit
+from rtseg.tools.plane import as_pairs, as_places, corners, dot, unit
 from rtseg.tools.segments import between
 from rtseg.tools.sides import Side
 from rtseg.tools.silhouettes import Silhouette
@@ -21,7 +21,9 @@ def by_lines(tool: Silhouette, canvas: Canvas) -> Estimate | None:
     estimates = fit_estimates(tool, canvas)
     if not estimates:
         return None
-    best = max(estimates, key=lambda fit: fit.sides[0].support * fit.sides[1].support)
+    supports = [fit.sides[0].support * fit.sides[1].support for fit in estimates]
+    # The closer fits come first, and a loose one always takes in a few more points.
+    best = next(fit for fit, s in zip(estimates, supports, strict=True) if s >= 0.4 * max(supports))
     for before, after in zip(tool.chain, tool.chain[1:], strict=False):
         if after.length >= MIN_LATER_SEGMENT and after.base_width >= 0.8 * before.tip_width:
             best = next((fit for fit in estimates if fit.segment is after), best)
@@ -30,10 +32,11 @@ def by_lines(tool: Silhouette, canvas: Canvas) -> Estimate | None:
 
 def by_triangle(tool: Silhouette, canvas: Canvas) -> Estimate | None:
     """The corner furthest from the tool's base, of the smallest triangle that holds the tool."""
-    hull = cv2.convexHull(as_pairs(np.concatenate(tool.rims)))
-    if cv2.contourArea(hull) < 1:
+    # OpenCV's search stumbles on corners that are nearly in line, so they are dropped first.
+    hull = as_places(cv2.convexHull(as_pairs(np.concatenate(tool.rims))))
+    area, found = cv2.minEnclosingTriangle(as_pairs(corners(hull, 0.2)))
+    if found is None or len(triangle := as_places(found).tolist()) != 3 or area < 1:
         return None
-    triangle = as_places(cv2.minEnclosingTriangle(hull)[1]).tolist()
     forwards = unit(tool.far - tool.base)
     *feet, apex = sorted(triangle, key=lambda corner: dot(corner, forwards))
     middle = sum(feet) / 2

@@ -8,7 +8,8 @@ from torch.nn import functional
 def towards(vanishing: Tensor, places: Tensor) -> Tensor:
     """Unit vectors (B, V, P, 2) to homogeneous points (B, V, 3) from places (B, P, 2)."""
     vectors = vanishing[:, :, None, :2] - places[:, None] * vanishing[:, :, None, 2:]
-    return vectors * (vectors * vectors).sum(-1, keepdim=True).add(1e-12).rsqrt()
+    # A clamp, because the ONNX exporter drops the addition of so small a number.
+    return vectors * (vectors * vectors).sum(-1, keepdim=True).clamp_min(1e-12).rsqrt()
 
 
 class ConicConvolution(nn.Module):

@@ -40,7 +40,7 @@ class ConicModel:
         except (OSError, ValueError, LookupError, TypeError, safetensors.SafetensorError) as error:
             raise InputError(
                 f"{folder} is not a usable conic model ({error}): "
-                "give a folder that rtseg-train --conic wrote."
+                "give a folder that rtseg-train --preset conic wrote."
             ) from error
 
     def save(self, folder: Path) -> None:

@@ -5,6 +5,7 @@ import pytest
 import torch
 from torch.nn import functional
 
+from rtseg.tools.conic import conic_engine
 from rtseg.tools.conic_layer import ConicConvolution, towards
 
 
@@ -71,3 +72,8 @@ def test_gradients_are_finite_at_the_point_itself():
     output.sum().backward()
     assert picture.grad.isfinite().all()
     assert picture.grad.any()
+
+
+def test_the_compiled_network_is_finite_for_a_point_on_the_outline():
+    engine = conic_engine(None)
+    assert np.isfinite(engine(*map(np.ones, engine.network.input_shapes))).all()
