@@ -9,6 +9,7 @@ import typer
 from rtseg.errors import InputError
 from rtseg_apps.command import run_command
 from rtseg_apps.options import SharedOptions, with_shared_options
+from rtseg_apps.viewer import INSTALL_HINT
 
 DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 
@@ -31,8 +32,7 @@ def view(
         import PySide6.QtWidgets  # noqa: F401
     except ImportError as error:
         raise InputError(
-            f"Qt does not load ({error}): install its libraries (apt install libegl1 libgl1 "
-            "libglib2.0-0 libfontconfig1 libdbus-1-3 libxkbcommon0), or use rtseg-run."
+            f"Qt does not load ({error}): install its libraries ({INSTALL_HINT}), or use rtseg-run."
         ) from None
     from rtseg_apps.viewer.app import run_viewer
 

@@ -68,6 +68,9 @@ class Canvas:
     def polygon(self, corners: Floats, colour: Colour) -> None:
         cv2.fillPoly(self.picture, [_fixed(corners)], colour, cv2.LINE_AA, FRACTION_BITS)
 
+    def holds(self, points: Floats) -> Floats:
+        return np.asarray(((points >= 0) & (points < self.size)).all(-1))
+
     def label(self, text: str, centre: Floats, height: float, fill: Colour, ink: Colour) -> None:
         """Text on a pill, moved as far as it takes to stay in the picture."""
         colours, opacity = _pill(text, round(height * self.unit), fill, ink)

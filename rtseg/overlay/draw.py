@@ -90,7 +90,7 @@ def _vanishing_point(canvas: Canvas, tool: Tool, place: Placer) -> None:
     confident = tool.confidence >= CONFIDENT
     for side in tool.sides if confident else ():
         canvas.dashes(min(place(side), key=lambda end: np.hypot(*(end - point))), point, colour)
-    if ((point >= 0) & (point < canvas.size)).all():
+    if canvas.holds(point):
         canvas.ring(point, 8, INK, 3)
         canvas.ring(point, 8, colour, 1.5)
         if confident:
@@ -121,4 +121,15 @@ def _tip(canvas: Canvas, tool: Tool, place: Placer) -> None:
 def _id(canvas: Canvas, tool: Tool, place: Placer) -> None:
     """On the tool, behind its tip, where it hides no tissue."""
     centre = place(tool.tip) - 64 * canvas.unit * np.array(tool.direction)
+    pieces = [place(piece).astype(np.float32) for piece in tool.outlines]
+    if pieces and not (canvas.holds(centre) and _lies_in(centre, pieces)):
+        edge = np.concatenate(pieces)
+        seen = edge[canvas.holds(edge)]
+        if not len(seen):  # zoomed in elsewhere
+            return
+        centre = seen[np.linalg.norm(seen - centre, axis=1).argmin()]
     canvas.label(str(tool.id), centre, 24, tool_colour(tool.id), INK)
+
+
+def _lies_in(point: Floats, pieces: list[Floats]) -> bool:
+    return any(cv2.pointPolygonTest(piece, point.tolist(), False) >= 0 for piece in pieces)

@@ -12,12 +12,15 @@ import pytest
 
 from rtseg.sample import sample_video
 from rtseg_apps.view import DISPLAY_VARIABLES
+from scenes import save, tissue
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="sets Linux's display variables")
 
 
 @pytest.fixture
-def view(tmp_path):
+def view(tmp_path, segmenter):
+    """With the engines built, so that the command has nothing to say of them."""
+
     def start(*arguments, **variables):
         environment = {k: v for k, v in os.environ.items() if k not in DISPLAY_VARIABLES}
         environment |= {"XDG_CONFIG_HOME": str(tmp_path), "QT_QPA_PLATFORM": "offscreen"}
@@ -62,6 +65,13 @@ def test_sigterm_finishes_the_recording(view, tmp_path):
     assert outcome(process) == (0, "")
     frames, rows = written(tmp_path)
     assert frames == len(rows) > 0
+
+
+def test_a_warning_is_printed_once(view, tmp_path):
+    save(tmp_path / "frames" / "good.png", tissue(64, 64))
+    (tmp_path / "frames" / "torn.png").write_text("no picture")
+    status, errors = outcome(view("--source", "frames", "--quit-at-end", "--engine", "cpu"))
+    assert (status, errors.count("torn.png")) == (0, 1)
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from rtseg.tools.finder import METHODS
 from rtseg_apps.command import say
 from rtseg_apps.options import SharedOptions
 from rtseg_apps.signals import on_stop_signal
+from rtseg_apps.viewer import INSTALL_HINT
 from rtseg_apps.viewer.player import Player
 from rtseg_apps.viewer.preferences import Preferences
 from rtseg_apps.viewer.session import Session
@@ -92,8 +93,7 @@ def _on_start_up_message(kind: QtMsgType, _: object, text: str) -> None:
     if kind == QtMsgType.QtFatalMsg:
         say(
             "Cannot open a window: check DISPLAY and QT_QPA_PLATFORM, and that Qt's libraries are "
-            "installed (apt install libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 "
-            "libxkbcommon-x11-0). rtseg-run needs no window."
+            f"installed ({INSTALL_HINT}). rtseg-run needs no window."
         )
         os._exit(2)
 
@@ -120,9 +120,11 @@ def _showing_warnings(player: Player) -> Iterator[None]:
                 say(text)
                 player.noted.emit(text)
 
-    handler = Handler(logging.WARNING)
-    logging.getLogger("rtseg").addHandler(handler)
+    log, handler = logging.getLogger("rtseg"), Handler(logging.WARNING)
+    log.addHandler(handler)
+    log.propagate = False
     try:
         yield
     finally:
-        logging.getLogger("rtseg").removeHandler(handler)
+        log.propagate = True
+        log.removeHandler(handler)

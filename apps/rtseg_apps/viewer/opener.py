@@ -6,6 +6,7 @@ from threading import Thread
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu, QWidget
 
+from rtseg.sample import sample_video
 from rtseg.video.devices import Device, list_devices
 from rtseg.video.folders import PICTURE_SUFFIXES, VIDEO_SUFFIXES
 from rtseg_apps.viewer.preferences import Preferences
@@ -56,7 +57,8 @@ class Opener(QObject):
         dialog.open()
 
     def _file_dialog(self, title: str, mode: QFileDialog.FileMode) -> QFileDialog:
-        start = next((str(Path(path).parent) for path in self._preferences.recent), "")
+        own = (path for path in map(Path, self._preferences.recent) if path != sample_video())
+        start = next((str(path.parent) for path in own), "")
         dialog = QFileDialog(self._window, title, start)
         dialog.setFileMode(mode)
         dialog.finished.connect(dialog.deleteLater)

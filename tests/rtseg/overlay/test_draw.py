@@ -114,3 +114,9 @@ def test_colours_stay_apart_for_the_colour_blind(red_and_green_become):
     linear[:, :2] = linear[:, :2] @ np.array(red_and_green_become)[:, None]
     lab = cv2.cvtColor(linear[None].astype(np.float32), cv2.COLOR_LRGB2Lab)[0]
     assert min(np.linalg.norm(a - b) for a, b in combinations(lab, 2)) > 25
+
+
+def test_an_id_stays_on_its_tool_and_goes_when_the_tool_is_out_of_view():
+    wrong_way = replace(TOOL, direction=(-1.0, 0.0))
+    assert changed(drawn(wrong_way, layer="ids")).mean(0)[0] == pytest.approx(400, abs=2)
+    assert len(changed(drawn(TOOL, layer="ids", box=Box(480, 0, 960, 270)))) == 0
