@@ -31,7 +31,7 @@ def run_command(command: Callable[..., None] | typer.Typer) -> None:
     try:
         sys.exit(app(standalone_mode=False))
     except typer.TyperException as error:
-        _fail(f"{error.format_message()} See --help.", 2)
+        _fail(f"{error.format_message().rstrip('.')} (see --help)", 2)
     except (InputError, EngineError) as error:
         _fail(str(error), 2)
     except (RunError, OSError) as error:

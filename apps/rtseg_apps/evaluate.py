@@ -43,16 +43,23 @@ def evaluate(
     if report:
         _check_report(report, overwrite)
     sections: list[Table | Plot] = []
+
+    def add(*new: "Table | Plot") -> None:
+        """Tables are printed as they come, so that a later failure does not lose them."""
+        sections.extend(new)
+        for section in new:
+            if isinstance(section, Table):
+                print(section.text())
+
     if data:
-        sections += _segmentation(data, model, engine, tool_values, plots=report is not None)
+        add(*_segmentation(data, model, engine, tool_values, plots=report is not None))
     if flicker:
         streams = {str(p): stream(p, model=model, engine=engine, sequence=True) for p in flicker}
-        sections.append(flicker_table(streams))
+        add(flicker_table(streams))
     if vanishing_points:
         from rtseg.evaluation.vanishing import vanishing_report
 
-        sections += vanishing_report(count, seed, report is not None, conic_model, track)
-    print(*(section.text() for section in sections if isinstance(section, Table)), sep="\n")
+        add(*vanishing_report(count, seed, report is not None, conic_model, track))
     if report:
         report.parent.mkdir(parents=True, exist_ok=True)
         report.write_text(page("rtseg evaluation", sections), encoding="utf-8")
@@ -60,6 +67,8 @@ def evaluate(
 
 
 def _check_report(report: Path, overwrite: bool) -> None:
+    if report.is_dir():
+        raise InputError(f"{report} is a folder: give --report a file, such as report.html.")
     if report.exists() and not overwrite:
         raise InputError(f"{report} exists: choose another name, or add --overwrite.")
     if find_spec("matplotlib") is None:

@@ -46,6 +46,8 @@ def train(
     from rtseg.training import trainer
     from rtseg.training.recipe import PRESETS
 
+    if out.is_file():
+        raise InputError(f"{out} is a file: give --out a folder.")
     if (out / CARD).exists() and not overwrite:
         raise InputError(f"{out} already holds a model: choose another folder, or add --overwrite.")
     if preset == "conic":
@@ -65,7 +67,7 @@ def train(
     recipe = replace(
         recipe,
         steps=recipe.steps if steps is None else steps,
-        learning_rate=learning_rate or recipe.learning_rate,
+        learning_rate=recipe.learning_rate if learning_rate is None else learning_rate,
         size=size or recipe.size,
         hold_out=hold_out,
         held_videos=tuple(hold_video or ()),

@@ -107,11 +107,12 @@ def _fixed_masks(result: Result, prediction: Prediction, segmenter: Segmenter) -
 
 
 def _outlined(frame: LabelledFrame, mask: Mask) -> Picture:
-    """A thumbnail with the truth in yellow and the mask in cyan."""
+    """A thumbnail with the truth in white and the mask in cyan, on dark rims that show on glare."""
     size = THUMBNAIL_WIDTH, max(1, THUMBNAIL_WIDTH * mask.shape[0] // mask.shape[1])
     thumbnail = cv2.resize(frame.picture, size)
-    for area, colour in [(frame.mask, (255, 230, 0)), (mask, (0, 255, 255))]:
+    for area, colour in [(frame.mask, (255, 255, 255)), (mask, (0, 255, 255))]:
         small = cv2.resize(area.view(np.uint8), size)
         outlines, _ = cv2.findContours(small, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+        cv2.drawContours(thumbnail, outlines, -1, (0, 0, 0), 2, cv2.LINE_AA)
         cv2.drawContours(thumbnail, outlines, -1, colour, 1, cv2.LINE_AA)
     return thumbnail

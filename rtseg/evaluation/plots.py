@@ -13,7 +13,7 @@ BLUE, ORANGE = "#0072b2", "#d55e00"
 
 def segmentation_plots(marks: list[Mark]) -> list[Plot]:
     marks = [mark for mark in marks if mark.has_tool]
-    legend = "The truth is yellow and the mask cyan."
+    legend = "The truth is outlined in white and the mask in cyan."
     return [
         Plot("Dice histograms", _histograms(marks)),
         Plot(
@@ -32,6 +32,8 @@ def _histograms(marks: list[Mark]) -> Figure:
     for panel, strategy in zip(panels.flat, STRATEGIES, strict=True):
         panel.hist(dice_of(marks, strategy), bins=25, range=(0, 1), color=BLUE)
         panel.set_title(strategy, fontsize=10)
+    figure.supxlabel("Dice")
+    figure.supylabel("Frames")
     return figure
 
 
@@ -47,6 +49,7 @@ def _feature_panels(marks: list[Mark]) -> Figure:
         panel.scatter(values[wrong], gain[wrong], s=9, color=ORANGE, marker="x", linewidths=0.6)
         panel.set_title(name, fontsize=9)
         panel.tick_params(labelsize=8)
+    figure.supylabel("Predicted Dice, rect − polar")
     return figure
 
 

@@ -72,7 +72,7 @@ def _channel(codes: Floats | int, channel: int) -> Floats:
 def _packed(rgb: Floats) -> Floats:
     red, green, blue = np.moveaxis(rgb.astype(np.int32), -1, 0)
     grey = (red == green) & (green == blue)
-    return np.where(grey, red, _COLOUR | red << 16 | green << 8 | blue)
+    return np.asarray(np.where(grey, red, _COLOUR | red << 16 | green << 8 | blue))
 
 
 def _of_pixels(image: Image.Image) -> Floats:

@@ -63,4 +63,4 @@ def _check_video(shares: dict[Path, float], tool_values: str | None) -> None:
 def _share_of_lit(picture: Picture, mask: Mask) -> float:
     """The tool's share of the picture without its black border, which may be most of it."""
     lit = (picture[..., 0] > 16) | mask
-    return np.count_nonzero(mask) / max(np.count_nonzero(lit), 1)
+    return int(np.count_nonzero(mask)) / max(int(np.count_nonzero(lit)), 1)

@@ -18,12 +18,11 @@ def call(monkeypatch, capsys):
     return call
 
 
-def test_a_trained_model_is_scored_in_a_self_contained_report(call, tmp_path):
+def test_a_trained_model_is_scored_in_a_self_contained_report(call, tmp_path, caplog):
     data, model, report = labelled_folder(tmp_path / "data"), tmp_path / "m", tmp_path / "r.html"
     save(data / "case0/masks/2.png", ~bar())
-    status, _, said = call(train, data, "--out", model, "--steps", 1, "--size", 64)
-    assert status == 0
-    assert re.search(r"Seemingly inverted: \S*case0.masks.2\.png", said)
+    assert call(train, data, "--out", model, "--steps", 1, "--size", 64)[0] == 0
+    assert re.search(r"Seemingly inverted: \S*case0.masks.2\.png", caplog.text)
     assert "already holds a model" in call(train, data, "--out", model)[2]
 
     options = ["--model", model, "--engine", "torch", "--report", report]
@@ -39,7 +38,9 @@ def test_a_trained_model_is_scored_in_a_self_contained_report(call, tmp_path):
         (train, ["nowhere", "--out", "m"], "nowhere is not a folder"),
         (train, [".", "--out", "m", "--size", "100"], "multiple of 32"),
         (train, ["--colour"], "--colour"),
+        (train, [".", "--out", __file__], "is a file"),
         (evaluate, ["."], "holds no pictures"),
+        (evaluate, [".", "--report", ".", "--overwrite"], "is a folder"),
     ],
 )
 def test_a_wrong_call_gives_one_line(call, tmp_path, monkeypatch, command, arguments, cause):
