@@ -15,6 +15,7 @@ THUMBNAIL_SIDE = 256
 BRIGHTEST_BORDER = 140  # of 255; a flat area brighter than this is glare
 ABOVE_BORDER = 7  # grey levels that set the scene apart from the border's noise
 SMALLEST_SCENE = 0.06  # share of the picture; with less lit, the frame is too dark to judge
+DIMMEST_SCENE = 40  # of 255; in less light, a rim that is not seen may still be there
 
 CHECK_EVERY = 8  # frames between looks while the field is steady
 CONFIRMATIONS = 3  # looks in a row that must agree on a new field
@@ -115,6 +116,8 @@ def _look(frame: Frame) -> _Sighting | None:
     rim = fit_rim(lit, brightness)
     if rim is not None:
         lit = _pieces_within(lit, rim)
+    elif np.median(brightness[lit]) < DIMMEST_SCENE:
+        return None
     x_scale, y_scale = frame.width / columns, frame.height / rows
     left, right = _straight_edges(lit.mean(axis=0), x_scale)
     top, bottom = _straight_edges(lit.mean(axis=1), y_scale)

@@ -54,6 +54,13 @@ def test_the_field_holds_still_through_noise_darkness_and_glare():
     assert len({follower(Frame.from_rgb(picture)) for picture in pictures}) == 1
 
 
+def test_a_slow_fade_in_never_takes_the_border_for_the_scene():
+    follower, picture = FieldFollower(), seen_through(CROPPED, border=0)
+    fields = [follower(Frame((picture * light).astype(np.uint8))) for light in np.arange(40) / 100]
+    assert fields[0].is_guess
+    assert max(wrong_share(field, CROPPED) for field in fields if not field.is_guess) < 0.015
+
+
 @pytest.mark.parametrize("after", ["disc", "full frame"])
 def test_the_field_follows_a_zoom_within_half_a_second(after):
     follower = FieldFollower()
