@@ -110,9 +110,11 @@ def _outlined(frame: LabelledFrame, mask: Mask) -> Picture:
     """A thumbnail with the truth in white and the mask in cyan, on dark rims that show on glare."""
     size = THUMBNAIL_WIDTH, max(1, THUMBNAIL_WIDTH * mask.shape[0] // mask.shape[1])
     thumbnail = cv2.resize(frame.picture, size)
-    for area, colour in [(frame.mask, (255, 255, 255)), (mask, (0, 255, 255))]:
-        small = cv2.resize(area.view(np.uint8), size)
-        outlines, _ = cv2.findContours(small, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-        cv2.drawContours(thumbnail, outlines, -1, (0, 0, 0), 2, cv2.LINE_AA)
-        cv2.drawContours(thumbnail, outlines, -1, colour, 1, cv2.LINE_AA)
+    truth, found = (
+        cv2.findContours(small, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+        for small in (cv2.resize(area.view(np.uint8), size) for area in (frame.mask, mask))
+    )
+    cv2.drawContours(thumbnail, [*truth, *found], -1, (0, 0, 0), 2, cv2.LINE_AA)
+    cv2.drawContours(thumbnail, truth, -1, (255, 255, 255), 1, cv2.LINE_AA)
+    cv2.drawContours(thumbnail, found, -1, (0, 255, 255), 1, cv2.LINE_AA)
     return thumbnail

@@ -121,9 +121,8 @@ def _tip(canvas: Canvas, tool: Tool, place: Placer) -> None:
 def _id(canvas: Canvas, tool: Tool, place: Placer) -> None:
     """On the tool, behind its tip, where it hides no tissue."""
     centre = place(tool.tip) - 64 * canvas.unit * np.array(tool.direction)
-    pieces = [place(piece).astype(np.float32) for piece in tool.outlines]
-    if pieces and not (canvas.holds(centre) and _lies_in(centre, pieces)):
-        edge = np.concatenate(pieces)
+    edge = place(np.concatenate(tool.outlines or [[tool.tip]]))
+    if not (canvas.holds(centre) and _lies_among(centre, edge)):
         seen = edge[canvas.holds(edge)]
         if not len(seen):  # zoomed in elsewhere
             return
@@ -131,5 +130,7 @@ def _id(canvas: Canvas, tool: Tool, place: Placer) -> None:
     canvas.label(str(tool.id), centre, 24, tool_colour(tool.id), INK)
 
 
-def _lies_in(point: Floats, pieces: list[Floats]) -> bool:
-    return any(cv2.pointPolygonTest(piece, point.tolist(), False) >= 0 for piece in pieces)
+def _lies_among(point: Floats, edge: Floats) -> bool:
+    """Between open jaws counts, or the id would hop from one to the other."""
+    hull = cv2.convexHull(edge.astype(np.float32))
+    return cv2.pointPolygonTest(hull, point.tolist(), measureDist=False) >= 0

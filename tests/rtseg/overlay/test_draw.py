@@ -120,3 +120,9 @@ def test_an_id_stays_on_its_tool_and_goes_when_the_tool_is_out_of_view():
     wrong_way = replace(TOOL, direction=(-1.0, 0.0))
     assert changed(drawn(wrong_way, layer="ids")).mean(0)[0] == pytest.approx(400, abs=2)
     assert len(changed(drawn(TOOL, layer="ids", box=Box(480, 0, 960, 270)))) == 0
+
+
+def test_an_id_rests_between_open_jaws():
+    jaws = ((0, 240), (400, 150), (250, 270), (400, 390), (0, 300))
+    marks = changed(drawn(replace(TOOL, outlines=(jaws,)), layer="ids"))
+    assert np.allclose(marks.mean(0), changed(drawn(TOOL, layer="ids")).mean(0))
