@@ -23,6 +23,7 @@ from logging.handlers import BufferingHandler
 from pathlib import Path
 from threading import Event, Thread
 
+import av
 import numpy as np
 
 import rtseg
@@ -80,11 +81,8 @@ def _following(file, process):
 
 def memory(folder, frames=100_000):
     clip = write_video(io.BytesIO(), pictures(), rate=RATE, format="mpegts").getvalue()
-    resident_mb, with_tools = [], 0
-    with running(folder, "-", "--record", folder / "long.mp4", stdin=subprocess.PIPE) as (
-        run,
-        rows,
-    ):
+    resident_mb, with_tools, video = [], 0, folder / "long.mkv"
+    with running(folder, "-", "--record", video, stdin=subprocess.PIPE) as (run, rows):
 
         def feed():
             for _ in range(frames // len(pictures())):
@@ -96,14 +94,15 @@ def memory(folder, frames=100_000):
             with_tools += row["state"] == "ok"
             if row["frame"] % 1000 == 500:
                 status = Path(f"/proc/{run.pid}/status").read_text()
-                resident_mb.append(round(int(status.split("VmRSS:")[1].split()[0]) / 1000, 1))
+                # Without the libraries' pages, which the system takes and gives back at will.
+                resident_mb.append(round(int(status.split("RssAnon:")[1].split()[0]) / 1000, 1))
         status = run.wait()
-    with closing(open_source(folder / "long.mp4")) as recording:
+    with av.open(video) as recording:
         return {
             "status": status,
             "rows": row["frame"] + 1,
             "rows_with_tools": with_tools,
-            "recorded": recording.frame_count,
+            "recorded": sum(packet.size > 0 for packet in recording.demux()),
             "resident_mb_every_10000_from_1500": [*resident_mb[1::10], resident_mb[-1]],
             "peak_mb": max(resident_mb),
         }

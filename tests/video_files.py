@@ -69,7 +69,7 @@ def write_video(
                 format=pixels,
                 dst_colorspace=space if "yu" in pixels or "nv" in pixels else None,
                 dst_color_range="JPEG" if full_range else "MPEG",
-                interpolation=Interpolation.AREA | Interpolation.ACCURATE_RND,
+                interpolation=Interpolation.AREA,
                 threads=1,
             )
             if index == 0:

@@ -1,6 +1,7 @@
 """What every command shares: `--version`, one-line errors, exit statuses and progress bars."""
 
 import logging
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, TypeVar
@@ -31,7 +32,9 @@ def run_command(command: Callable[..., None] | typer.Typer) -> None:
     try:
         sys.exit(app(standalone_mode=False))
     except typer.TyperException as error:
-        _fail(f"{error.format_message().rstrip('.')} (see --help)", 2)
+        # A stray argument is quoted back, and a URL may hold a password.
+        message = re.sub(r"[^\s(]*(://|@)[^\s)]*", "<a URL>", error.format_message())
+        _fail(f"{message.rstrip('.')} (see --help)", 2)
     except (InputError, EngineError) as error:
         _fail(str(error), 2)
     except (RunError, OSError) as error:

@@ -18,7 +18,8 @@ def evaluate(
     data: Annotated[list[Path] | None, Argument(help="Folders of pictures and masks.")] = None,
     report: Annotated[Path | None, Option(help="Write a self-contained HTML report.")] = None,
     flicker: Annotated[
-        list[Path] | None, Option(help="Measure flicker on this video or folder; repeatable.")
+        list[Path] | None,
+        Option(help="Measure how steady masks and points are on this video; repeatable."),
     ] = None,
     model: Annotated[
         Path | None, Option(help="A model folder; by default the shipped one.")
@@ -37,6 +38,7 @@ def evaluate(
     from rtseg import stream
     from rtseg.evaluation.flicker import flicker_table
     from rtseg.evaluation.report import Table, page
+    from rtseg.evaluation.vanishing_motion import steadiness_table
 
     if not (data or flicker or vanishing_points):
         raise InputError("Nothing to score: name a folder of pictures and masks, or see --help.")
@@ -54,8 +56,12 @@ def evaluate(
     if data:
         add(*_segmentation(data, model, engine, tool_values, plots=report is not None))
     if flicker:
-        streams = {str(p): stream(p, model=model, engine=engine, sequence=True) for p in flicker}
-        add(flicker_table(streams))
+        for table in (flicker_table, steadiness_table):
+            add(
+                table(
+                    {str(p): stream(p, model=model, engine=engine, sequence=True) for p in flicker}
+                )
+            )
     if vanishing_points:
         from rtseg.evaluation.vanishing import vanishing_report
 

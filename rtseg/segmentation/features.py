@@ -81,6 +81,6 @@ def dispute_features(prediction: Prediction) -> Floats:
     sums = [np.bincount(votes, weights, 8)[disputed] for weights in (None, rect, polar)]
     doubt = [4 * p @ (1 - p) for p in (rect, polar)]
     shares = np.concatenate([*sums, doubt]) / marked
-    return np.append(np.sqrt(shares.clip(0, 1)), np.log(marked * 4 / prediction.rect.size)).astype(
-        np.float32
-    )
+    return np.array(
+        [*np.sqrt(shares.clip(0, 1)), np.log(marked * 4 / prediction.rect.size)]
+    ).astype(np.float32)

@@ -40,11 +40,11 @@ def perceptron(weights: Tensors, features: Floats) -> Floats:
 
 
 def _auto(weights: Tensors, prediction: Prediction) -> Floats:
-    return np.append(perceptron(weights, dispute_features(prediction)), 0.0)
+    return np.array([*perceptron(weights, dispute_features(prediction)), 0], np.float32)
 
 
 def _features(weights: Tensors, prediction: Prediction) -> Floats:
-    return np.append(perceptron(weights, published_features(prediction)), [0.0, -np.inf])
+    return np.array([*perceptron(weights, published_features(prediction)), 0, -np.inf], np.float32)
 
 
 def _cnn(engine: rtseg_engines.Engine, prediction: Prediction) -> Floats:

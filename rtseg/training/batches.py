@@ -53,8 +53,6 @@ class Batches(torch.utils.data.Dataset[tuple[Tensor, Tensor, Tensor]]):
             if rng.random() < 0.3:
                 donor = self._draw(rng)
                 layers = _paste(_withdraw(donor, rng) if rng.random() < 0.3 else donor, layers)
-            if rng.random() < 0.1:
-                layers = _paste_decoy(self._draw(rng), self._draw(rng), layers)
             if rng.random() < 0.02:
                 layers = _featureless(len(layers), rng)
         picture = cv2.cvtColor(layers, cv2.COLOR_RGBA2RGB)
@@ -121,16 +119,7 @@ def _featureless(size: int, rng: Generator) -> Picture:
 
 def _paste(donor: Picture, layers: Picture) -> Picture:
     """The donor's tools over another scene, so that no organ goes with a tool."""
-    return _through(donor[..., 3], donor, layers)
-
-
-def _paste_decoy(shape: Picture, tissue: Picture, layers: Picture) -> Picture:
-    """Tissue in the shape of a tool, so that a pasted edge is no sign of one."""
-    return _through(shape[..., 3], tissue, layers)
-
-
-def _through(stencil: Picture, top: Picture, bottom: Picture) -> Picture:
-    opacity = cv2.blur(stencil, (3, 3)).astype(np.float32) / 255
-    pasted = cv2.blendLinear(top, bottom, opacity, 1 - opacity)
-    pasted[..., 3] = np.where(stencil > 127, top[..., 3], bottom[..., 3])
+    opacity = cv2.blur(donor[..., 3], (3, 3)).astype(np.float32) / 255
+    pasted = cv2.blendLinear(donor, layers, opacity, 1 - opacity)
+    pasted[..., 3] = np.maximum(donor[..., 3], layers[..., 3])
     return pasted

@@ -25,7 +25,6 @@ class Example:
     pair: Pair
     field: Field
     layers: Picture  # uint8 (side, side, 4): the rectangular view, then its soft mask
-    tool_share: float
 
     @classmethod
     def of(cls, labelled: LabelledFrame, size: int) -> "Example":
@@ -35,7 +34,7 @@ class Example:
         mask = labelled.mask[top:bottom, left:right] * np.uint8(255)
         soft_mask = cv2.resize(mask, (side, side), interpolation=cv2.INTER_AREA)
         layers = np.dstack([frame.scaled(field.box, side, side), soft_mask])
-        return cls(labelled.pair, field, layers, float(soft_mask.mean()) / 255)
+        return cls(labelled.pair, field, layers)
 
 
 def split(examples: Sequence[Example], recipe: Recipe) -> tuple[list[Example], list[Example]]:

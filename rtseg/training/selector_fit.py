@@ -21,6 +21,9 @@ from rtseg.training.trials import Trial
 FOLDS = 4
 PENALTIES = (1.0, 0.1, 0.03, 0.01, 0.003)  # strongest first, which wins a tie
 WORTHWHILE_DICE = 2e-4
+# Gains are clipped to this in a fit. Otherwise a few frames that one pathway misses outright
+# teach a selector to believe whichever marks more, and false alarms go up.
+LARGEST_GAIN = 0.1
 CNN_EPOCHS = 8
 
 
@@ -73,7 +76,7 @@ def _perceptron(weights: dict[str, Tensor], scaled: Tensor) -> Tensor:
 def _fit_perceptron(
     scaled: Tensor, gains: Tensor, hidden: int, penalty: float
 ) -> dict[str, Tensor]:
-    unit = 0.1  # of Dice; brings the targets near 1 for the optimiser
+    targets = (gains / LARGEST_GAIN).clip(-1, 1)
     weights = {
         "hidden": 0.1 * torch.randn(hidden, scaled.shape[1]),
         "hidden_bias": 0.5 * torch.randn(hidden),
@@ -86,12 +89,12 @@ def _fit_perceptron(
     def closure() -> Tensor:
         optimiser.zero_grad()
         size = weights["hidden"].square().sum() + weights["output"].square().sum()
-        loss = functional.mse_loss(_perceptron(weights, scaled), gains / unit) + penalty * size
+        loss = functional.mse_loss(_perceptron(weights, scaled), targets) + penalty * size
         loss.backward()
         return loss
 
     optimiser.step(closure)
-    return weights | {name: weights[name] * unit for name in ("output", "output_bias")}
+    return weights | {name: weights[name] * LARGEST_GAIN for name in ("output", "output_bias")}
 
 
 def _fit_cnn(masks: Tensor, rect_gain: Tensor, fold: Tensor) -> Tensors:
@@ -104,7 +107,7 @@ def _fit_cnn(masks: Tensor, rect_gain: Tensor, fold: Tensor) -> Tensors:
         )
     optimiser = torch.optim.AdamW(network.parameters(), 3e-4)
     check = fold % 2 == 1
-    weight = rect_gain.abs() / (rect_gain.abs().mean() + 1e-9)
+    weight = (rect_gain.abs() / LARGEST_GAIN).clip(max=1)
     best, best_gain = copy.deepcopy(network), -np.inf
     for _ in range(CNN_EPOCHS + 1):
         with torch.no_grad():

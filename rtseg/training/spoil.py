@@ -41,8 +41,10 @@ def _dim(picture: Picture, rng: Generator) -> Picture:
 
 
 def _smoke(picture: Picture, rng: Generator) -> Picture:
-    grey = cv2.add(np.zeros_like(picture), rng.uniform(120, 220) + rng.uniform(-10, 15, 3))
-    density = rng.uniform(0.2, 0.65) * _cloud(len(picture), int(rng.integers(2, 6)), rng)
+    grey = cv2.add(np.zeros_like(picture), rng.uniform(70, 220) + rng.uniform(-10, 15, 3))
+    density = rng.uniform(0.15, 0.7) * (
+        0.4 + 0.6 * _cloud(len(picture), int(rng.integers(2, 6)), rng)
+    )
     return _mix(picture, grey, density)
 
 
@@ -106,7 +108,7 @@ def _caption(picture: Picture, rng: Generator) -> Picture:
 _STEPS = [
     (0.12, _blood),
     (0.3, _shadow),
-    (0.15, _smoke),
+    (0.25, _smoke),
     (0.1, _glare),
     (0.85, _colour),
     (0.7, _tone),

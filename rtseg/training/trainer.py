@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from rtseg.errors import InputError
-from rtseg.labelled.folders import find_pairs, refuse
+from rtseg.labelled.folders import find_pairs
 from rtseg.labelled.frames import read_frames
 from rtseg.segmentation.model import Card, Model, stored
 from rtseg.segmentation.networks import segmentation_network
@@ -26,7 +26,6 @@ T = TypeVar("T")
 
 # With fewer held-out frames than this, new selectors would be worse than inherited ones.
 FRAMES_TO_REFIT = 20
-MOSTLY_TOOL = 0.75
 
 
 class Track(Protocol):
@@ -46,9 +45,9 @@ def train(job: Job, track: Track, say: Callable[[str], None]) -> Model:
     recipe, pairs = job.recipe, find_pairs(job.data)
     frames = track(read_frames(pairs, job.tool_values), "Reading", len(pairs))
     examples = [Example.of(frame, recipe.size) for frame in frames]
-    if doubtful := [example.pair.mask for example in examples if example.tool_share > MOSTLY_TOOL]:
-        say(str(refuse("Seemingly inverted", doubtful, "Training on them as they are.")))
     training, held_out = split(examples, recipe)
+    if job.start and len(held_out) < FRAMES_TO_REFIT and not recipe.held_videos:
+        training, held_out = examples, []  # too few to be of use, so they are learnt from
     if job.start is None and len(held_out) < FOLDS:
         raise InputError(
             f"A new model needs {FOLDS} held-out frames to fit its selectors, and has "

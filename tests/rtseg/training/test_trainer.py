@@ -73,7 +73,7 @@ def test_the_papers_two_networks_train_and_run_in_the_pipeline(job):
 @pytest.mark.parametrize("lengths", [[10] * 20, [40, 50, 60], [100], [95, 2]])
 def test_held_out_frames_are_whole_videos_or_the_end_of_each(lengths):
     examples = [
-        Example(Pair(str(video), frame, None), None, None, 0)
+        Example(Pair(str(video), frame, None), None, None)
         for video, length in enumerate(lengths)
         for frame in range(length)
     ]
