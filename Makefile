@@ -26,6 +26,19 @@ test: setup
 	$(VENV)/bin/mypy
 	$(VENV)/bin/pytest
 
+# The shipped segmentation model, from the data in docs/training.md: make weights DATA=path/to/train
+TRAIN = $(VENV)/bin/rtseg-train "$(DATA)" build/weights/synth --overwrite
+HELD = $(patsubst %,--hold-video '*%',heico_prokto_1 roboflow_lap05 roboflow_lap13 \
+	endoscapes_1[01]? cholec_video01)
+weights: setup
+	rm -rf build/weights/synth
+	$(VENV)/bin/rtseg-synth build/weights/synth/synthetic --kind shaded --count 300 --seed 1
+	$(TRAIN) $(HELD) --preset fresh --size 192 --out build/weights/1
+	$(TRAIN) $(HELD) --model build/weights/1 --size 256 --steps 6000 --learning-rate 7e-4 --seed 1 \
+		--out build/weights/2
+	$(TRAIN) --hold-out 0 --model build/weights/2 --steps 4000 --learning-rate 5e-4 --seed 2 \
+		--out build/weights/model
+
 $(VENV)/.ready: pyproject.toml constraints.txt
 	@if command -v apt-get >/dev/null && \
 		apt-get install --simulate $(QT_LIBRARIES) --no-upgrade 2>&1 | grep -qE '^(Inst|E:)'; then \

@@ -114,7 +114,7 @@ def _featureless(size: int, rng: Generator) -> Picture:
     level = rng.choice([0, 400, 400, *rng.uniform(0, 255, 3)])
     corners = level * rng.uniform(0.75, 1, 4) + rng.normal(0, rng.uniform(0, 25), (2, 2, 1))
     corners[..., 3] = 0
-    return cv2.resize(corners.clip(0, 255).astype(np.uint8), (size, size))
+    return cv2.resize(np.asarray(corners.clip(0, 255), np.uint8), (size, size))
 
 
 def _paste(donor: Picture, layers: Picture) -> Picture:

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from rtseg_apps import evaluate, train
+from rtseg_apps import evaluate, run, train
 from scenes import bar, labelled_folder, save
 
 
@@ -39,7 +39,7 @@ def test_a_trained_model_is_scored_in_a_self_contained_report(call, tmp_path, ca
         (train, [".", "--out", "m", "--size", "100"], "multiple of 32"),
         (train, ["--colour"], "--colour"),
         (train, [".", "--out", __file__], "is a file"),
-        (train, [".", "--out", "m", "--seed", "rtsp://me:secret@host"], "<a URL>"),
+        (run, ["rtsp://me:secret@host"], "(<a URL>)"),
         (evaluate, ["."], "holds no pictures"),
         (evaluate, [".", "--report", ".", "--overwrite"], "is a folder"),
     ],
