@@ -1,5 +1,6 @@
 """Write H.264 in a container that plays up to its last moment, however the writing ends."""
 
+import struct
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache
@@ -42,6 +43,7 @@ class VideoWriter:
         fits_hardware = self._is_even and all(s in _HARDWARE_SIDES_PX for s in (width, height))
         encoder = best_encoder() if fits_hardware else _SOFTWARE
         name, options = CONTAINERS[path.suffix.lower()]
+        self._path, self._is_mp4 = path, name != "matroska"
         self._container = av.open(
             f"file:{path}", "w", name, container_options={**options, "flush_packets": "1"}
         )
@@ -73,14 +75,31 @@ class VideoWriter:
 
     def close(self) -> None:
         try:
-            self._encode(None)
+            with self._container:
+                self._encode(None)
         finally:
-            self._container.close()
+            if self._is_mp4 and self._path.is_file():
+                _trim_cut_index(self._path)
 
     def _encode(self, frame: av.VideoFrame | None) -> None:
         for packet in self._stream.encode(frame):
             packet.duration = self._period
             self._container.mux(packet)
+
+
+def _trim_cut_index(path: Path) -> None:
+    """A full disk can end an MP4 inside an index, and then players refuse the whole file."""
+    with path.open("r+b") as file:
+        start, end = 0, path.stat().st_size
+        while start < end:
+            file.seek(start)
+            size, kind, long_size = struct.unpack(">I4sQ", file.read(16).ljust(16, b"\0"))
+            size = long_size if size == 1 else size
+            if size < 8 or start + size > end:
+                if kind != b"mdat":  # cut pictures do no harm
+                    file.truncate(start)
+                return
+            start += size
 
 
 @cache
