@@ -6,14 +6,13 @@ from functools import cache, partial
 from threading import Event
 
 import cv2
-import numpy as np
 
 import rtseg_engines
 from rtseg.arrays import Floats
 from rtseg.benchmark.timing import median_ms
 from rtseg.sample import sample_video
 from rtseg.segmentation.model import Model
-from rtseg.segmentation.pathways import CpuPathways
+from rtseg.segmentation.pathways import batch_of, pathways_for
 from rtseg.tools.conic_model import ConicModel
 from rtseg.video.frame import Frame
 from rtseg.video.planes import Planes
@@ -65,16 +64,13 @@ def _batches(model: Model) -> list[tuple[Floats]]:
     for frame in sample_frames():
         field = find_field(frame)
         rect = frame.scaled(field.box, model.size, model.size)
-        views = np.stack([rect, warps_for(field, model.size, model.layout).unroll(rect)])
-        batches.append((views.transpose(0, 3, 1, 2).astype(np.float32, order="C") / 255,))
+        batches.append((batch_of(rect, warps_for(field, model.size, model.layout)),))
     return batches
 
 
 def _frame_ms(model: Model, engine: Engine) -> float:
     """With the whole frame in view, which is the most to upload."""
-    from rtseg.segmentation.gpu_pathways import GpuPathways
-
-    pathways = (CpuPathways if engine.name == "cpu" else GpuPathways)(model, engine)
+    pathways = pathways_for(model, engine)
     frames, field = map(_in_full_hd, sample_frames()), Field.whole(*FULL_HD)
     return median_ms(lambda frame: pathways(frame, field), frames, TIMING_S)
 

@@ -1,4 +1,4 @@
-"""Both views of a frame through the network in one batch, on the CPU."""
+"""Both views of a frame through the network in one batch."""
 
 from collections.abc import Callable
 
@@ -11,6 +11,9 @@ from rtseg.segmentation.prediction import Prediction
 from rtseg.video.frame import Frame
 from rtseg.views.field import Field
 from rtseg.views.warps import Warps, warps_for
+from rtseg_engines import Engine
+
+GPU_ENGINES = ("cuda", "tensorrt")
 
 
 class CpuPathways:
@@ -23,8 +26,21 @@ class CpuPathways:
         return predict(self._engine, frame.scaled(field.box, size, size), warps)
 
 
-def predict(engine: Callable[[Floats], Floats], rect_view: Picture, warps: Warps) -> Prediction:
+def pathways_for(model: Model, engine: Engine) -> Callable[[Frame, Field], Prediction]:
+    if engine.name not in GPU_ENGINES:
+        return CpuPathways(model, engine)
+    from rtseg.segmentation.gpu_pathways import GpuPathways  # imports torch
+
+    return GpuPathways(model, engine)
+
+
+def batch_of(rect_view: Picture, warps: Warps) -> Floats:
+    """The network's input: both views, (2, 3, size, size) in 0..1."""
     planes = np.stack([*cv2.split(rect_view), *cv2.split(warps.unroll(rect_view))])
-    batch = np.multiply(planes, 1 / 255, dtype=np.float32).reshape(2, 3, *planes.shape[1:])
-    rect, unrolled = engine(batch)[:, 0]
+    scaled: Floats = np.multiply(planes, 1 / 255, dtype=np.float32)
+    return scaled.reshape(2, 3, *planes.shape[1:])
+
+
+def predict(engine: Callable[[Floats], Floats], rect_view: Picture, warps: Warps) -> Prediction:
+    rect, unrolled = engine(batch_of(rect_view, warps))[:, 0]
     return Prediction(warps, rect_view, rect * warps.visible, unrolled, warps.roll(unrolled))

@@ -13,7 +13,7 @@ from rtseg.arrays import Floats, Picture
 from rtseg.errors import InputError
 from rtseg.result import Result
 from rtseg.segmentation.model import Model
-from rtseg.segmentation.pathways import CpuPathways
+from rtseg.segmentation.pathways import GPU_ENGINES, pathways_for
 from rtseg.segmentation.prediction import Pathway, Prediction
 from rtseg.segmentation.selectors import PATHWAYS, SelectorName, load_selector, margin
 from rtseg.tools.finder import ToolFinder
@@ -46,14 +46,8 @@ class Segmenter:
         self._selectors = cache(partial(load_selector, model=self.model))
         loaded = rtseg_engines.load(self.model.network, engine)
         self.engine, self.notice = loaded.name, loaded.notice
-        self.on_gpu = loaded.name in ("cuda", "tensorrt")
-        self.predict: Callable[[Frame, Field], Prediction]
-        if self.on_gpu:
-            from rtseg.segmentation.gpu_pathways import GpuPathways
-
-            self.predict = GpuPathways(self.model, loaded)
-        else:
-            self.predict = CpuPathways(self.model, loaded)
+        self.on_gpu = loaded.name in GPU_ENGINES
+        self.predict = pathways_for(self.model, loaded)
         self.warm_up()
 
     @property
