@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import get_args
 
-from PySide6.QtCore import QObject, QtMsgType, qInstallMessageHandler
+from PySide6.QtCore import QObject, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from rtseg.errors import InputError
@@ -44,7 +44,8 @@ def run_viewer(options: SharedOptions, quit_at_end: bool, typed: set[str]) -> No
     window.show()
     player.load()
     player.play(session)
-    with on_stop_signal(lambda _: window.close()), _showing_warnings(player):
+    # A signal's handler may run in the middle of a paint, where the window cannot be closed.
+    with on_stop_signal(lambda _: QTimer.singleShot(0, window.close)), _showing_warnings(player):
         app.exec()
         player.join()
     app.processEvents()  # failures of the last writes
