@@ -1,6 +1,7 @@
 """Tool silhouettes with known truth, written apart from `rtseg.synth` and never trained on.
 
-Nothing is drawn: each pixel's centre is tested against half planes, or its camera ray against rods.
+Each pixel's centre is tested against half planes, or its camera ray against rods. Only
+`drawn_tool` is drawn, by Pillow, which fattens a shape.
 """
 
 import math
@@ -8,6 +9,7 @@ from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
+from PIL import Image, ImageDraw
 
 SIZE = 256
 FOCAL = SIZE / 2
@@ -60,7 +62,13 @@ def _disc(centre, radius):
     return (_X[:1] - centre[0]) ** 2 + (_Y[:, :1] - centre[1]) ** 2 <= radius**2
 
 
-def flat_tool(rng, segments=1, fill=polygon):
+def _drawn_polygon(*corners):
+    image = Image.new("1", (SIZE, SIZE))
+    ImageDraw.Draw(image).polygon(np.ravel(corners).tolist(), 1)
+    return np.array(image)
+
+
+def flat_tool(rng, segments=1, fill=polygon, snap=np.asarray):
     """The published recipe: tapering quadrilaterals from a chord of the circle, and a round end."""
     while True:
         span = rng.uniform(math.pi / 9, math.pi / 5)
@@ -73,9 +81,10 @@ def flat_tool(rng, segments=1, fill=polygon):
             radius = np.linalg.norm(left - right) * rng.uniform(0.4, 0.6) / 2
             heading += rng.uniform(-math.pi / 5, math.pi / 5)
             half = radius * _heading(heading + math.pi / 2)
-            mask |= fill(left, right, centre + half, centre - half)
-            x, y, w = np.cross(_join(left, centre - half), _join(right, centre + half))
-            left, right = centre - half, centre + half
+            corners = snap([left, right, centre + half, centre - half])
+            mask |= fill(*corners)
+            x, y, w = np.cross(_join(corners[0], corners[3]), _join(corners[1], corners[2]))
+            left, right = corners[3], corners[2]
         if np.linalg.norm(centre - MIDDLE) + radius < FOCAL - 3:
             break
     ahead = _heading(heading)
@@ -84,6 +93,11 @@ def flat_tool(rng, segments=1, fill=polygon):
     beyond = (_X - centre[0]) * ahead[0] + (_Y - centre[1]) * ahead[1] >= -0.5
     mask |= _disc(centre, radius) & beyond
     return Shape(mask & DISC, ray_through((x / w, y / w)), centre + radius * axis)
+
+
+def drawn_tool(rng):
+    """Pillow takes corners at whole pixels, so the truth is that of the rounded corners."""
+    return flat_tool(rng, fill=_drawn_polygon, snap=np.round)
 
 
 def occluded_tool(rng):

@@ -103,6 +103,9 @@ class SharedOptions:
     model: Annotated[
         Path | None, _option("A model folder, in place of the shipped one.", "DIR")
     ] = None
+    conic_model: Annotated[
+        Path | None, _option("A vanishing-point network, in place of the shipped one.", "DIR")
+    ] = None
     engine: Annotated[
         Literal["auto", "tensorrt", "cuda", "cpu", "torch"], _option("What runs the network.")
     ] = "auto"
@@ -123,7 +126,7 @@ class SharedOptions:
             sequence=self.sequence,
             stereo=self.stereo,
             deinterlace=self.deinterlace,
-            size=None if self.size is None else _parse_size(self.size),
+            size=None if self.size is None else parse_size(self.size),
             rate=self.rate,
             format=self.format,
         )
@@ -137,15 +140,15 @@ class SharedOptions:
 
     def segmenter(self) -> "Segmenter":
         from rtseg.segmentation.segmenter import Segmenter
-        from rtseg.views.field import Field
 
         return Segmenter(
             self.engine,
             self.selector,
             model=self.model,
             vp=self.vp,
-            field=None if self.field is None else Field.parse(self.field),
+            field=self.field,
             calibration=self.calibration,
+            conic_model=self.conic_model,
         )
 
 
@@ -164,7 +167,7 @@ def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
     return wrapped
 
 
-def _parse_size(text: str) -> tuple[int, int]:
+def parse_size(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"\s*(\d{1,5})\s*[xX×]\s*(\d{1,5})\s*", text)
     if match is None:
         raise InputError(f"Cannot read the size {text!r}: give it like 1920x1080.")

@@ -10,6 +10,7 @@ import typer
 
 from rtseg.errors import InputError
 from rtseg_apps.command import run_command, say, track
+from rtseg_apps.options import parse_size
 
 SIDE_LIMITS_PX = (64, 4096)
 OUTPUTS = ("images", "masks", "truth", "clip.mp4")
@@ -60,7 +61,7 @@ def synth(
     from rtseg.synth.camera import Camera
     from rtseg.synth.silhouettes import SceneOptions
 
-    camera = Camera(*_parse_size(size or DEFAULT_SIZES.get(kind, "256x256"), kind))
+    camera = Camera(*_checked_size(size or DEFAULT_SIZES.get(kind, "256x256"), kind))
     options = SceneOptions(tools, wrists, crossing, roughness, occluders, camera)
     if kind not in (Kind.perspective, Kind.moving) and options != SceneOptions(camera=camera):
         raise InputError(
@@ -89,12 +90,9 @@ def synth(
     say(f"Wrote {count} frames and their truth to {folder}")
 
 
-def _parse_size(text: str, kind: Kind) -> tuple[int, int]:
+def _checked_size(text: str, kind: Kind) -> tuple[int, int]:
     least, most = SIDE_LIMITS_PX
-    try:
-        width, height = map(int, text.lower().replace("×", "x").split("x"))
-    except ValueError:
-        raise InputError(f"Cannot read the size {text!r}: give one such as 640x360.") from None
+    width, height = parse_size(text)
     if kind in PUBLISHED and (width, height) != (256, 256):
         raise InputError("The published sets are 256x256: leave out --size.")
     if not least <= min(width, height) <= max(width, height) <= min(most, 3 * min(width, height)):

@@ -42,7 +42,8 @@ def train(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a model in --out.")] = False,
 ) -> None:
     """Fit a model to labelled frames. After a kill, the same command resumes."""
-    from rtseg.segmentation.model import CARD, SIZES, Model
+    from rtseg.model_folder import CARD
+    from rtseg.segmentation.model import SIZES, Model
     from rtseg.training import trainer
     from rtseg.training.recipe import PRESETS
 
@@ -87,7 +88,7 @@ def _train_conic(out: Path, seed: int, steps: int | None) -> None:
     with progress_bar() as bar:
         task = bar.add_task("Training", total=steps)
         train_conic(out, seed, steps, lambda step, _: bar.update(task, completed=step))
-    say(f"Wrote {out}. Score it with rtseg-eval --vanishing-points --conic-model.")
+    say(f"Wrote {out}. Use it with --conic-model.")
 
 
 def main() -> None:

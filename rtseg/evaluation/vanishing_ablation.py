@@ -37,7 +37,7 @@ def ablated_errors(sample: Sample, model: Path | None) -> dict[str, float]:
     """The error under each of PARTS and CONTROLS."""
     canvas = Canvas.whole(sample.visible)
     levels = canvas.draw(sample.mask)
-    tools = find_silhouettes(trace(levels, canvas.clearance), canvas)
+    tools = find_silhouettes(trace(sample.mask, canvas), canvas)
     if not tools:
         return dict.fromkeys([*PARTS, *CONTROLS], NULL_ERROR_DEG)
     tool, truth = tools[0], true_ray(sample.tools[0])

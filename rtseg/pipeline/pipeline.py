@@ -193,6 +193,7 @@ def stream(
     vp: str = "conic",
     field: Field | str | None = None,
     calibration: Path | str | None = None,
+    conic_model: Path | str | None = None,
     max_frames: int | None = None,
     **options: Any,
 ) -> Generator[Result, None, None]:
@@ -200,7 +201,13 @@ def stream(
     opened = open_source(source, SourceOptions(**options))
     try:
         segmenter = Segmenter(
-            engine, selector, model=model, vp=vp, field=field, calibration=calibration
+            engine,
+            selector,
+            model=model,
+            vp=vp,
+            field=field,
+            calibration=calibration,
+            conic_model=conic_model,
         )
         with Pipeline(opened, segmenter, max_frames) as pipeline:
             yield from pipeline

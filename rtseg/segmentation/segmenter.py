@@ -37,11 +37,13 @@ class Segmenter:
         vp: str = "conic",
         field: Field | str | None = None,
         calibration: Path | str | None = None,
+        conic_model: Path | str | None = None,
     ) -> None:
         self.selector, self.vp = selector, vp
         self.field = Field.parse(field) if isinstance(field, str) else field
         self.model = Model.load(model)
         self._calibration = None if calibration is None else Path(calibration)
+        self._conic_model = None if conic_model is None else Path(conic_model)
         self._finder = self.new_tool_finder()
         self._selectors = cache(partial(load_selector, model=self.model))
         loaded = rtseg_engines.load(self.model.network, engine)
@@ -96,7 +98,7 @@ class Segmenter:
         return Result(frame, field, prediction, pathway, margin(scores), tools, latency_ms)
 
     def new_tool_finder(self) -> ToolFinder:
-        return ToolFinder(self.vp, self._calibration)
+        return ToolFinder(self.vp, self._calibration, self._conic_model)
 
     def warm_up(self) -> None:
         """Pay for first calls now, not on the first frame."""

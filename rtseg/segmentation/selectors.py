@@ -8,8 +8,9 @@ import numpy as np
 
 import rtseg_engines
 from rtseg.arrays import Floats
+from rtseg.model_folder import Tensors
 from rtseg.segmentation.features import dispute_features, mask_stack, published_features
-from rtseg.segmentation.model import Model, Tensors
+from rtseg.segmentation.model import Model
 from rtseg.segmentation.prediction import Pathway, Prediction
 
 SelectorName = Literal["auto", "features", "cnn", "rect", "polar", "blend"]

@@ -33,11 +33,16 @@ class Estimate:
     ) -> "Estimate":
         one, other = sides
         ray = _meeting(one.centre, one.direction, other, canvas)
-        variance = 0.0
-        for side, fixed in ((one, other), (other, one)):
-            tilted = side.direction * (1 + 1j * math.sqrt(side.slope_variance))
-            variance += angle_deg(ray, _meeting(side.centre, tilted, fixed, canvas)) ** 2
-        return cls(segment, sides, ray, math.sqrt(variance))
+        slopes = [math.sqrt(side.slope_variance) for side in sides]
+        return cls(segment, sides, ray, _sway_deg(ray, sides, slopes, canvas))
+
+    def odds_despite(self, end_error: float, canvas: Canvas) -> float:
+        """That the point stays within CONFIDENT_DEG if each side's ends are out by about this."""
+        one, other = self.sides
+        ray = _meeting(one.centre, one.direction, other, canvas)
+        slopes = [end_error / max(side.half_length, 1) for side in self.sides]
+        sway_deg = _sway_deg(ray, self.sides, slopes, canvas)
+        return math.erf(CONFIDENT_DEG / (math.sqrt(2) * sway_deg + 1e-9))
 
     def away_from(self, place: complex, canvas: Canvas) -> Ray:
         """The way that the ray moves when the point slides straight away from `place`."""
@@ -100,6 +105,15 @@ def heading(place: complex, ray: Ray, canvas: Canvas) -> complex:
     """The unit direction at `place` of a line that vanishes at `ray`."""
     point, w = homogeneous(ray, canvas)
     return unit(point - place * w)
+
+
+def _sway_deg(ray: Ray, sides: tuple[Side, Side], slopes: list[float], canvas: Canvas) -> float:
+    """How far `ray`, where the sides meet, moves when each in turn is tilted by its slope."""
+    moved = (
+        _meeting(side.centre, side.direction * (1 + 1j * slope), fixed, canvas)
+        for side, fixed, slope in zip(sides, sides[::-1], slopes, strict=True)
+    )
+    return math.hypot(*(angle_deg(ray, each) for each in moved))
 
 
 def _meeting(centre: complex, direction: complex, other: Side, canvas: Canvas) -> Ray:

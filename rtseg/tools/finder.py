@@ -19,6 +19,9 @@ from rtseg.tools.tracks import Track, Tracker
 from rtseg.views.field import Field
 
 METHODS = ("conic", "lines", "triangle")
+# A network's outline can be clean, straight and in the wrong place. This is by how much, at the end
+# of a side, in canvas pixels: fitted against labelled masks of videos that it had not trained on.
+PREDICTED_SIDE_ERROR = 0.5
 
 
 class ToolFinder:
@@ -65,24 +68,28 @@ class ToolFinder:
     ) -> tuple[Tool, ...]:
         """The tools in source pixels, largest first. Both arrays cover `field.box`.
 
+        `probability` is a network's answer, or a bool mask, which is trusted more.
         With `time_s` the tools are tracked, so call it in frame order. `visible` is read again
         only when the field changes.
         """
         canvas = self._canvas_for(visible, field, frame_size)
-        levels = canvas.draw(probability)
-        silhouettes = find_silhouettes(trace(levels, canvas.clearance), canvas)
-        if not silhouettes:
+        outline = trace(probability, canvas)
+        silhouettes = find_silhouettes(outline, canvas)
+        if outline is None or not silhouettes:
             return ()
         tracker = Tracker() if time_s is None else self._tracker
         tracks = tracker.follow(silhouettes, canvas, time_s or 0.0)
-        estimates = self._estimates(silhouettes, tracks, levels, canvas)
+        estimates = self._estimates(silhouettes, tracks, outline.levels, canvas)
         tools = []
-        for silhouette, track, estimate in zip(silhouettes, tracks, estimates, strict=True):
-            tip = track.steady_tip(
-                find_tip(silhouette, estimate.sides if estimate else None), canvas
-            )
+        for tool, track, estimate in zip(silhouettes, tracks, estimates, strict=True):
+            if estimate:
+                one, other = estimate.sides
+                estimate.sides = one.trimmed_to(tool.points), other.trimmed_to(tool.points)
+                if probability.dtype != bool:
+                    estimate.confidence *= estimate.odds_despite(PREDICTED_SIDE_ERROR, canvas)
+            tip = track.steady_tip(find_tip(tool, estimate.sides if estimate else None), canvas)
             steady = track.steady_point(estimate, canvas) if estimate else None
-            tools.append(describe(track.id, silhouette, tip, steady, canvas))
+            tools.append(describe(track.id, tool, tip, steady, canvas))
         return tuple(tools)
 
     def _canvas_for(self, visible: Mask, field: Field, frame_size: tuple[int, int]) -> Canvas:

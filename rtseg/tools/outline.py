@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from rtseg.arrays import Floats
+from rtseg.tools.canvas import Canvas
 from rtseg.tools.plane import corners
 
 MIN_PIECE_AREA = 8.0
@@ -17,6 +18,9 @@ THICKNESS_PER_TOLERANCE = 22.0
 MIN_STROKE_POINTS = 4
 EDGE_CLEARANCE = 2.5  # nearer than this, an outline is the field's edge and not the tool's
 NEAR_EDGE = 8.5
+# Drawing programs fill the pixels that an edge touches, and renderers only those whose centre is
+# inside. A hard mask does not say which made it, so its edge is taken to lie between the two.
+HARD_EDGE_INSET_PX = 0.17
 STEPS = np.array([1, 1j, -1, -1j])
 
 
@@ -60,8 +64,9 @@ class Outline:
         return next(piece for piece in self.pieces if index < piece.stop)
 
 
-def trace(levels: Floats, clearance: Floats) -> Outline | None:
-    """The outline of the canvas's pixels above half level; None if there is next to nothing."""
+def trace(view: Floats, canvas: Canvas) -> Outline | None:
+    """The outline of a bool mask, or of probabilities at a half; None if there is next to none."""
+    levels = canvas.draw(view)
     contours, areas = _largest_contours(levels)
     if not contours:
         return None
@@ -74,6 +79,8 @@ def trace(levels: Floats, clearance: Floats) -> Outline | None:
     at = at[pixel]
     inner = levels.take(at).astype(np.float64)
     crossing = (inner - 127.5) / (inner - neighbours[pixel, side])
+    if view.dtype == bool:
+        crossing -= HARD_EDGE_INSET_PX / canvas.pitch
     points = pixels.astype(np.float64).view(complex)[pixel, 0] + STEPS[side] * crossing
 
     tangents = np.zeros_like(points)
@@ -81,7 +88,7 @@ def trace(levels: Floats, clearance: Floats) -> Outline | None:
     tangents /= np.abs(tangents) + 1e-9
     bounds = np.searchsorted(pixel, [0, *accumulate(map(len, contours))]).tolist()
     pieces = [Piece(*span, area) for span, area in zip(pairwise(bounds), areas, strict=True)]
-    clearance = clearance.take(at)
+    clearance = canvas.clearance.take(at)
     return Outline(levels, points, tangents, clearance, pieces, _strokes(points, clearance, pieces))
 
 

@@ -28,6 +28,14 @@ class Side(NamedTuple):
         half = self.direction * self.half_length
         return self.centre - half, self.centre + half
 
+    def trimmed_to(self, points: Floats) -> "Side":
+        """Its length comes from its points' spread, which overshoots if they lie in two clumps."""
+        along = ((points - self.centre) / self.direction).real
+        start = max(float(along.min()), -self.half_length)
+        stop = max(min(float(along.max()), self.half_length), start)
+        centre = self.centre + self.direction * (start + stop) / 2
+        return self._replace(centre=centre, half_length=(stop - start) / 2)
+
 
 def fit_sides(proposals: list[Proposal], tool: Silhouette) -> list[tuple[Side, Side]]:
     """Least squares on every side at once, each round without the strays of the last."""

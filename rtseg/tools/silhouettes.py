@@ -88,4 +88,6 @@ def _base(chain: list[Segment], rim: Floats, clearance: Floats) -> complex:
     first, reach = chain[0], abs(chain[-1].tip - chain[0].base)
     is_afloat = clearance.min() > NEAR_EDGE
     is_trusted = reach > MIN_TRUSTED_CHAIN or (is_afloat and first.length > 2.5 * first.width)
-    return first.base if is_trusted else at_edge
+    # A shaft along the field's edge has one side, so the chain starts only at its jaws.
+    unexplained = -((rim - first.base) / first.axis).real.min()
+    return first.base if is_trusted and unexplained < reach else at_edge

@@ -3,16 +3,25 @@
 import itertools
 import math
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
+import cv2
+import numpy as np
+
+from rtseg.arrays import Floats
 from rtseg.tools.canvas import TYPICAL_SIDE, Canvas
 from rtseg.tools.estimates import Estimate, Ray, cosine_between, turned
-from rtseg.tools.plane import unit
+from rtseg.tools.plane import as_pairs, unit
 from rtseg.tools.silhouettes import Silhouette
+
+Places = TypeVar("Places", complex, Floats)
 
 MEMORY_S = 1.0  # a tool that is hidden for longer comes back with a new id
 MAX_TRACKS = 16
 MAX_COST = 60.0
 FLIP_COST = 25.0
+APART_COST = 90.0  # of two hulls that do not overlap
+HULL_STEP = 6  # outline points
 TIP_NOISE = 2.0  # a tip that moves further than this between frames is not smoothed at all
 TILT_DRIFT = 150.0  # how fast the variance of the tilt rate grows, in degrees² / s³
 DOUBT_DEG = 12.0  # the error expected of a point with no confidence
@@ -60,23 +69,27 @@ class TiltFilter:
         return replace(estimate, ray=self.ray, confidence=self.confidence)
 
 
-@dataclass(eq=False)
-class Track:
+@dataclass(frozen=True, eq=False)
+class Pose:
     """Places are measured from the frame's middle, so they outlast a change in the field."""
 
-    id: int
-    time_s: float
     base: complex
     far: complex
-    tip: complex | None = None
-    tilt: TiltFilter | None = None
+    hull: Floats
 
-    @property
-    def expected(self) -> Ray | None:
-        return self.tilt.ray if self.tilt else None
+    @classmethod
+    def of(cls, tool: Silhouette, canvas: Canvas) -> "Pose":
+        rim = _centred(np.concatenate(tool.rims)[::HULL_STEP], canvas)
+        hull = cv2.convexHull(as_pairs(rim))
+        return cls(_centred(tool.base, canvas), _centred(tool.far, canvas), hull)
 
-    def cost(self, base: complex, far: complex) -> float:
-        return min(self._distance(base, far), self._distance(far, base) + FLIP_COST)
+    def cost(self, later: "Pose") -> float:
+        """The ends follow a thin tool that moves fast, and the hull a near one with vague ends."""
+        return min(
+            self._distance(later.base, later.far),
+            self._distance(later.far, later.base) + FLIP_COST,
+            APART_COST * (1 - self._overlap(later)),
+        )
 
     def _distance(self, base: complex, far: complex) -> float:
         """Occlusion moves a tool's ends along its axis, so that counts for little."""
@@ -84,6 +97,23 @@ class Track:
         moves = (base - self.base) / axis, (far - self.far) / axis
         turn = abs(unit(far - base) - axis)
         return sum(0.2 * abs(move.real) + 0.5 * abs(move.imag) for move in moves) + 25 * turn
+
+    def _overlap(self, other: "Pose") -> float:
+        shared, _ = cv2.intersectConvexConvex(self.hull, other.hull)
+        return 2 * shared / (cv2.contourArea(self.hull) + cv2.contourArea(other.hull) + 1)
+
+
+@dataclass(eq=False)
+class Track:
+    id: int
+    time_s: float
+    pose: Pose
+    tip: complex | None = None
+    tilt: TiltFilter | None = None
+
+    @property
+    def expected(self) -> Ray | None:
+        return self.tilt.ray if self.tilt else None
 
     def steady_tip(self, tip: complex, canvas: Canvas) -> complex:
         seen = _centred(tip, canvas)
@@ -110,25 +140,25 @@ class Tracker:
     def follow(self, tools: list[Silhouette], canvas: Canvas, time_s: float) -> list[Track]:
         """A track for each tool, in their order. The closest pairs are matched first."""
         self._tracks = [track for track in self._tracks if 0 <= time_s - track.time_s <= MEMORY_S]
-        ends = [(_centred(tool.base, canvas), _centred(tool.far, canvas)) for tool in tools]
+        poses = [Pose.of(tool, canvas) for tool in tools]
         pairs = [
             (cost + 20 * (time_s - track.time_s), index, track)
-            for index, (base, far) in enumerate(ends)
+            for index, pose in enumerate(poses)
             for track in self._tracks
-            if (cost := track.cost(base, far)) < MAX_COST
+            if (cost := track.pose.cost(pose)) < MAX_COST
         ]
         matched: dict[int, Track] = {}
         for _, index, track in sorted(pairs, key=lambda pair: pair[0]):
             if index not in matched and track not in matched.values():
                 matched[index] = track
-                track.time_s, (track.base, track.far) = time_s, ends[index]
-        for index, (base, far) in enumerate(ends):
+                track.time_s, track.pose = time_s, poses[index]
+        for index, pose in enumerate(poses):
             if index not in matched:
-                matched[index] = Track(next(self._ids), time_s, base, far)
+                matched[index] = Track(next(self._ids), time_s, pose)
                 self._tracks.append(matched[index])
         self._tracks = sorted(self._tracks, key=lambda track: -track.time_s)[:MAX_TRACKS]
         return [matched[index] for index in range(len(tools))]
 
 
-def _centred(place: complex, canvas: Canvas) -> complex:
+def _centred(place: Places, canvas: Canvas) -> Places:
     return (place - canvas.principal) / canvas.focal * (TYPICAL_SIDE / 2)

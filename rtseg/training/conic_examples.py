@@ -28,7 +28,7 @@ def make_example(sample: Sample, rng: np.random.Generator) -> Example | None:
     """For the sample's first tool; None if it is hidden, or shows no two sides."""
     height, width = sample.mask.shape
     canvas = Canvas.whole(sample.visible)
-    outline = trace(canvas.draw(sample.mask), canvas.clearance)
+    outline = trace(sample.mask, canvas)
     tools = find_silhouettes(outline, canvas)
     if outline is None or not tools:
         return None

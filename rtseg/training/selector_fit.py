@@ -14,7 +14,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from rtseg.arrays import Floats
-from rtseg.segmentation.model import CNN_SELECTOR_SIZE, Tensors, stored
+from rtseg.model_folder import Tensors
+from rtseg.segmentation.model import CNN_SELECTOR_SIZE, stored
 from rtseg.segmentation.networks import selector_cnn
 from rtseg.training.trials import Trial
 

@@ -1,8 +1,10 @@
+import json
 import re
 import sys
 
 import pytest
 
+from rtseg import sample_video
 from rtseg_apps import evaluate, run, train
 from scenes import bar, labelled_folder, save
 
@@ -51,10 +53,17 @@ def test_a_wrong_call_gives_one_line(call, tmp_path, monkeypatch, command, argum
     assert cause in said
 
 
-def test_a_conic_network_is_trained_and_scored(call, tmp_path):
+def test_a_conic_network_is_trained_scored_and_used(call, tmp_path):
     assert call(train, "--preset", "conic", "--steps", 2, "--out", tmp_path / "conic")[0] == 0
     options = ["--vanishing-points", "--count", 2, "--conic-model", tmp_path / "conic"]
     status, printed, _ = call(evaluate, *options, "--report", tmp_path / "r.html")
     assert status == 0
     assert all(method in printed for method in ["conic", "lines", "triangle"])
     assert "<img" in (tmp_path / "r.html").read_text("utf-8")
+
+    def confidences(name, *options):
+        rows = tmp_path / f"{name}.jsonl"
+        call(run, "--source", sample_video(), "--max-frames", 1, "--results", rows, *options)
+        return [tool["confidence"] for tool in json.loads(rows.read_text())["tools"]]
+
+    assert confidences("own", "--conic-model", tmp_path / "conic") != confidences("shipped")

@@ -20,6 +20,7 @@ def error_deg(mask, visible, ray, method="conic"):
     ("generate", "median_deg", "tail_deg"),
     [
         (shapes.flat_tool, 0.5, 1.5),
+        (shapes.drawn_tool, 0.5, 1.5),
         (shapes.occluded_tool, 1, 6),
         (shapes.jointed_tool, 3, 12),
         (shapes.random_shaft, 1, 4),

@@ -16,7 +16,7 @@ def test_training_lowers_the_loss_and_writes_a_model(tmp_path):
     assert model.network.digest != ConicModel.load().network.digest
 
 
-@pytest.mark.parametrize("card", ["", "[]", '{"architecture": "conic", "format_version": 2}'])
+@pytest.mark.parametrize("card", ["", "[]", '{"architecture": "other", "format_version": 1}'])
 def test_a_foreign_folder_is_refused(tmp_path, card):
     ConicModel.load().save(tmp_path)
     (tmp_path / "card.json").write_text(card)

@@ -97,6 +97,25 @@ def test_the_fields_edge_is_not_a_side():
     assert tool.confidence < 0.3
 
 
+def test_the_tip_of_a_shaft_along_the_fields_edge_is_at_its_jaw():
+    shaft = shapes.polygon((-1, -1), (140, -1), (140, 24), (-1, 24))
+    jaw = shapes.polygon((135, 8), (235, 42), (232, 52), (125, 24))
+    (tool,) = find_tools(shaft | jaw)
+    assert math.dist(tool.tip, (234, 47)) < 5
+
+
+def test_a_networks_answer_is_trusted_less_than_a_mask_where_the_sides_are_short():
+    def trust(shape):
+        hard, soft = (
+            ToolFinder().find(view, shapes.DISC, Field.whole(256, 256), frame_size=(256, 256))[0]
+            for view in (shape.mask, shape.mask.astype(np.float32))
+        )
+        return soft.confidence / hard.confidence
+
+    assert trust(shapes.shaft((0, 150), (170, 110), depths=(18, 50), radius=4)) > 0.9
+    assert trust(shapes.shaft((0, 150), (70, 130), depths=(40, 50), radius=2)) < 0.6
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_any_mask_gives_a_few_finite_tools(method):
     rng = np.random.default_rng(0)

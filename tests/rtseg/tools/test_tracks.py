@@ -44,6 +44,15 @@ def test_a_tool_from_elsewhere_gets_a_new_id():
     assert [tools[0].id for tools in follow(masks)] == [1, 2]
 
 
+def test_a_near_tool_keeps_its_id_when_its_ends_change_beyond_recognition():
+    tool = shapes.polygon((0, 90), (190, 110), (190, 150), (0, 220)) & shapes.DISC
+    with_tissue = (
+        tool | shapes.polygon((120, 140), (170, 140), (150, 256), (90, 256))
+    ) & shapes.DISC
+    stub = shapes.polygon((0, 90), (110, 60), (120, 190), (0, 220)) & shapes.DISC
+    assert {tools[0].id for tools in follow([tool, with_tissue, stub, tool])} == {1}
+
+
 def test_filtering_steadies_the_point_of_a_rough_still_tool():
     rng, tool = np.random.default_rng(0), shapes.shaft((0, 150), (150, 110))
     masks = [shapes.roughened(tool.mask, rng) for _ in range(60)]

@@ -1,0 +1,76 @@
+"""A model is a folder: safetensors weights and a JSON card. Nothing in it is unpickled."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import safetensors
+import safetensors.numpy
+
+from rtseg.arrays import Floats
+from rtseg.errors import InputError
+
+if TYPE_CHECKING:
+    from torch import nn
+
+FORMAT_VERSION = 1
+SHIPPED_MODELS = Path(__file__).with_name("weights")
+CARD = "card.json"
+
+Tensors = dict[str, Floats]
+
+
+@contextmanager
+def reading(folder: Path, kind: str, command: str) -> Iterator[None]:
+    """Whatever is missing or malformed becomes one line that names the folder."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError, safetensors.SafetensorError) as error:
+        raise InputError(
+            f"{folder} is not a usable {kind} ({error}): give a folder that {command} wrote."
+        ) from error
+
+
+def read_card(folder: Path) -> dict[str, Any]:
+    card: dict[str, Any] = json.loads((folder / CARD).read_bytes())
+    if card["format_version"] > FORMAT_VERSION:
+        raise InputError(f"{folder / CARD} was written by a newer rtseg: upgrade rtseg to use it.")
+    return card
+
+
+def read_tensors(folder: Path, name: str) -> Tensors:
+    return safetensors.numpy.load_file(folder / f"{name}.safetensors")
+
+
+def write_model(folder: Path, card: dict[str, Any], **files: Tensors) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, tensors in files.items():
+        (folder / f"{name}.safetensors").write_bytes(safetensors.numpy.save(tensors))
+    text = json.dumps({"format_version": FORMAT_VERSION, **card}, indent=2, ensure_ascii=False)
+    (folder / CARD).write_text(text + "\n", encoding="utf-8")
+
+
+def digest_of(weights: Tensors, *code: Path) -> str:
+    """Covers the network's code too, so that a cached engine never outlives a change to it."""
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in code))
+    for name in sorted(weights):
+        digest.update(weights[name].tobytes())
+    return digest.hexdigest()
+
+
+def with_weights(module: "nn.Module", weights: Tensors) -> "nn.Module":
+    import torch
+
+    try:
+        module.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+    except RuntimeError as error:
+        raise InputError(
+            "The model's weights do not fit the architecture in its card: "
+            "use the files of one rtseg-train run together."
+        ) from error
+    return module.eval()
