@@ -75,14 +75,16 @@ def _pairs_under(root: Path, root_name: str, prefixed: bool) -> list[Pair]:
     return pairs
 
 
-def _picture_files(folder: Path) -> list[Path]:
+def _picture_files(folder: Path, above: tuple[Path, ...] = ()) -> list[Path]:
     """Follows links, which is how data sets are often put together; skips hidden files."""
+    if (real := folder.resolve()) in above:  # a link that leads round in a circle
+        return []
     files = []
     for path in sorted(folder.iterdir()):
         if path.name.startswith((".", "__MACOSX")):
             continue
         if path.is_dir():
-            files += _picture_files(path)
+            files += _picture_files(path, (*above, real))
         elif is_picture(path):
             files.append(path)
     return files

@@ -13,7 +13,10 @@ from rtseg.labelled.folders import Pair, refuse
 from rtseg.labelled.masks import MaskReader
 from rtseg.video.pictures import read_picture
 
-MOSTLY_TOOL = 0.75
+# The tool's share of the lit picture, above which a mask seems inverted.
+DOUBTFUL_SHARE = 0.75  # in one frame, which is named in a warning
+REFUSED_SHARE = 0.6  # in most frames of a video
+BRIGHTEST_BLACK = 16
 
 log = logging.getLogger(__name__)
 
@@ -45,13 +48,13 @@ def read_frames(pairs: Sequence[Pair], tool_values: str | None = None) -> Iterat
         raise refuse("No mask marks a tool", [pair.mask for pair in pairs], fix)
     for video in shares.values():
         _check_video(video, tool_values)
-    doubtful = [path for video in shares.values() for path in video if video[path] > MOSTLY_TOOL]
+    doubtful = [path for video in shares.values() for path in video if video[path] > DOUBTFUL_SHARE]
     if doubtful:
         log.warning(refuse("Seemingly inverted", doubtful, "Using them as they are."))
 
 
 def _check_video(shares: dict[Path, float], tool_values: str | None) -> None:
-    mostly_tool = [path for path, share in shares.items() if share > 0.6]
+    mostly_tool = [path for path, share in shares.items() if share > REFUSED_SHARE]
     if tool_values is None and len(mostly_tool) > len(shares) / 2:
         fix = "Swap black and white, or name the tool's value with --tool-values."
         raise refuse("Seemingly inverted, being mostly tool", mostly_tool, fix)
@@ -62,5 +65,5 @@ def _check_video(shares: dict[Path, float], tool_values: str | None) -> None:
 
 def _share_of_lit(picture: Picture, mask: Mask) -> float:
     """The tool's share of the picture without its black border, which may be most of it."""
-    lit = (picture[..., 0] > 16) | mask
+    lit = (picture[..., 0] > BRIGHTEST_BLACK) | mask
     return int(np.count_nonzero(mask)) / max(int(np.count_nonzero(lit)), 1)

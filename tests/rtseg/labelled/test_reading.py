@@ -155,3 +155,9 @@ def test_masks_that_cannot_be_right_are_named(tmp_path, masks, message):
         save(tmp_path / f"case1/masks/{frame}.png", mask)
     with pytest.raises(InputError, match=message):
         list(read_frames(find_pairs([tmp_path])))
+
+
+def test_a_link_back_up_the_tree_is_not_followed(tmp_path):
+    plain = find_pairs([labelled_folder(tmp_path, frames=1)])
+    (tmp_path / "case1" / "parent").symlink_to(tmp_path, target_is_directory=True)
+    assert find_pairs([tmp_path]) == plain
