@@ -1,14 +1,15 @@
 """Choose an engine, and take it from the cache or build it."""
 
 import logging
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from importlib import import_module
 from importlib.util import find_spec
 
 from rtseg_engines.cache import Entry
 from rtseg_engines.engine import CompiledEngine, Engine
-from rtseg_engines.errors import EngineError, explained
+from rtseg_engines.errors import EngineError
 from rtseg_engines.hardware import has_nvidia_gpu
 from rtseg_engines.network import Network
 from rtseg_engines.verification import verify
@@ -112,5 +113,15 @@ def _locate(network: Network, engine: str) -> tuple[type[CompiledEngine], Entry]
         return runtime, Entry.of(network, engine, runtime.platform())
 
 
-def _explained(engine: str) -> AbstractContextManager[None]:
-    return explained(f"The {engine} engine cannot run", "choose another with --engine")
+@contextmanager
+def _explained(engine: str) -> Iterator[None]:
+    """Turn whatever a runtime raises, often pages long, into an `EngineError`."""
+    try:
+        yield
+    except EngineError:
+        raise
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0][:300].rstrip(".") or type(error).__name__
+        raise EngineError(
+            f"The {engine} engine cannot run ({cause}): choose another with --engine."
+        ) from error
