@@ -1,5 +1,6 @@
 """rtseg-eval"""
 
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -36,14 +37,14 @@ def evaluate(
 ) -> None:
     """Score masks on labelled frames, and vanishing points on synthetic tools."""
     from rtseg import stream
-    from rtseg.evaluation.flicker import flicker_table
+    from rtseg.evaluation.flicker import flicker_tables
     from rtseg.evaluation.report import Table, page
-    from rtseg.evaluation.vanishing_motion import steadiness_table
 
     if not (data or flicker or vanishing_points):
         raise InputError("Nothing to score: name a folder of pictures and masks, or see --help.")
     if report:
         _check_report(report, overwrite)
+        report.parent.mkdir(parents=True, exist_ok=True)  # a bad path fails before the long work
     sections: list[Table | Plot] = []
 
     def add(*new: "Table | Plot") -> None:
@@ -56,18 +57,15 @@ def evaluate(
     if data:
         add(*_segmentation(data, model, engine, tool_values, plots=report is not None))
     if flicker:
-        for table in (flicker_table, steadiness_table):
-            add(
-                table(
-                    {str(p): stream(p, model=model, engine=engine, sequence=True) for p in flicker}
-                )
-            )
+        track_video = partial(
+            stream, engine=engine, model=model, conic_model=conic_model, sequence=True
+        )
+        add(*flicker_tables({str(video): track_video(video) for video in flicker}))
     if vanishing_points:
         from rtseg.evaluation.vanishing import vanishing_report
 
         add(*vanishing_report(count, seed, report is not None, conic_model, track))
     if report:
-        report.parent.mkdir(parents=True, exist_ok=True)
         report.write_text(page("rtseg evaluation", sections), encoding="utf-8")
         say(f"Wrote {report}.")
 

@@ -1,48 +1,87 @@
-"""How steady masks and picks are from frame to frame. It needs no labels."""
+"""How steady masks, picks and vanishing points are from frame to frame. It needs no labels."""
 
 from collections import deque
 from collections.abc import Iterable, Mapping
-from itertools import pairwise
 
 import numpy as np
 
 from rtseg.arrays import Mask
+from rtseg.evaluation.angles import change_deg, median_and_tail
 from rtseg.evaluation.report import Table
+from rtseg.overlay.draw import CONFIDENT
 from rtseg.result import Result
+from rtseg.tools.tool import Tool
 
 
-def blinking_share(masks: Iterable[Mask]) -> float:
-    """Pixels that differ from both the frame before and the frame after, per tool pixel."""
-    blinking = marked = 0
-    window: deque[Mask] = deque(maxlen=3)
-    for mask in masks:
-        if window and mask.shape != window[-1].shape:
-            window.clear()
-        window.append(mask)
-        if len(window) == 3:
-            before, now, after = window
-            blinking += int(np.count_nonzero((now != before) & (now != after)))
-            marked += int(np.count_nonzero(now))
-    return blinking / max(marked, 1)
-
-
-def flicker_table(streams: Mapping[str, Iterable[Result]]) -> Table:
-    rows = [[name, *_flicker(results)] for name, results in streams.items()]
-    note = (
-        "A pixel blinks when it differs from both the frame before and the frame after, "
-        "as it also does under a thin, fast tool."
-    )
-    return Table("Flicker", ["", "frames", "blinking, of tool area", "pathway changes"], rows, note)
-
-
-def _flicker(results: Iterable[Result]) -> list[str]:
-    picks = []
-
-    def masks() -> Iterable[Mask]:
+def flicker_tables(streams: Mapping[str, Iterable[Result]]) -> list[Table]:
+    """Each stream is read once."""
+    mask_rows, point_rows = [], []
+    for name, results in streams.items():
+        masks, points = _MaskTally(), _PointTally()
         for result in results:
-            picks.append(result.pathway)
-            yield result.mask
+            masks.add(result)
+            points.add(result)
+        mask_rows.append([name, *masks.row()])
+        point_rows.append([name, *points.row()])
+    return [
+        Table(
+            "Flicker",
+            ["", "frames", "blinking, of tool area", "pathway changes"],
+            mask_rows,
+            "A pixel blinks when it differs from both the frame before and the frame after, "
+            "as it also does under a thin, fast tool.",
+        ),
+        Table(
+            "Vanishing points in video",
+            ["Video", "Frames with a tool", "With a point", "A confident one", "Change, degrees"],
+            point_rows,
+            f"Confident is {CONFIDENT} or more. The largest tool's change a frame: median / 95th.",
+        ),
+    ]
 
-    share = blinking_share(masks())
-    changes = sum(before != after for before, after in pairwise(picks))
-    return [str(len(picks)), f"{share:.1%}", str(changes)]
+
+class _MaskTally:
+    def __init__(self) -> None:
+        self._frames = self._blinking_px = self._marked_px = self._changes = 0
+        self._pathway: str | None = None
+        self._window: deque[Mask] = deque(maxlen=3)
+
+    def add(self, result: Result) -> None:
+        self._changes += self._frames > 0 and result.pathway != self._pathway
+        self._frames, self._pathway = self._frames + 1, result.pathway
+        if self._window and result.mask.shape != self._window[-1].shape:
+            self._window.clear()
+        self._window.append(result.mask)
+        if len(self._window) == 3:
+            before, now, after = self._window
+            self._blinking_px += int(np.count_nonzero((now != before) & (now != after)))
+            self._marked_px += int(np.count_nonzero(now))
+
+    def row(self) -> list[str]:
+        share = self._blinking_px / max(self._marked_px, 1)
+        return [str(self._frames), f"{share:.1%}", str(self._changes)]
+
+
+class _PointTally:
+    """Over the frames that hold a tool. A change includes the tool's own motion."""
+
+    def __init__(self) -> None:
+        self._frames = self._with_point = self._confident = 0
+        self._changes_deg: list[float] = []
+        self._last_seen: dict[int, Tool] = {}
+
+    def add(self, result: Result) -> None:
+        if not (tools := result.tools):
+            return
+        self._frames += 1
+        self._with_point += any(tool.vanishing_point for tool in tools)
+        self._confident += any(tool.confidence >= CONFIDENT for tool in tools)
+        largest, frame = tools[0], result.source
+        if before := self._last_seen.get(largest.id):
+            self._changes_deg += change_deg(before, largest, frame.width, frame.height)
+        self._last_seen = {tool.id: tool for tool in tools}
+
+    def row(self) -> list[str]:
+        counts = self._with_point, self._confident
+        shares = (f"{count / max(self._frames, 1):.0%}" for count in counts)
+        return [str(self._frames), *shares, median_and_tail(self._changes_deg)]

@@ -1,19 +1,17 @@
-"""Several tools and moving tools: counts, ids, and how steady the points hold."""
+"""Several and moving synthetic tools: counts, ids, and how steady the points hold."""
 
 import math
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import islice, pairwise, permutations, zip_longest
 from pathlib import Path
 
 import numpy as np
 
+from rtseg.evaluation.angles import change_deg, median_and_tail
 from rtseg.evaluation.report import Table
-from rtseg.evaluation.vanishing_trials import error_deg, median_and_tail, ray_of, timed_tools
-from rtseg.result import Result
+from rtseg.evaluation.vanishing_trials import error_deg, timed_tools
 from rtseg.synth.sample import Sample
 from rtseg.synth.silhouettes import SceneOptions, moving_samples, perspective_sample
-from rtseg.tools.estimates import angle_deg
 from rtseg.tools.finder import ToolFinder
 from rtseg.tools.tool import Tool
 
@@ -26,7 +24,6 @@ SCENES = {
     "Two that cross": replace(MIXED, tools=2, crossing=True),
     "One, behind two lumps": replace(MIXED, occluders=2),
 }
-CONFIDENT = 0.5
 
 
 def several_tools_table(count: int, rng: np.random.Generator, model: Path | None) -> Table:
@@ -67,7 +64,7 @@ class Tally:
         for before, after in pairwise(filter(None, frames)):
             for one, other in zip(before, after, strict=True):
                 self.id_changes += one.id != other.id
-                self.changes_deg += _change_deg(one, other, *clip[0].mask.shape[::-1])
+                self.changes_deg += change_deg(one, other, *clip[0].mask.shape[::-1])
 
     def row(self) -> list[str]:
         return [
@@ -90,27 +87,6 @@ def tracking_table(count: int, rng: np.random.Generator, model: Path | None) -> 
     return Table("Tracking", header, [tally.row() for tally in tallies], note)
 
 
-def steadiness_table(streams: Mapping[str, Iterable[Result]]) -> Table:
-    """For real video, which has no truth. A change includes the tool's own motion."""
-    rows = []
-    for name, stream in streams.items():
-        frames = [(r.tools, r.source.width, r.source.height) for r in stream if r.tools]
-        changes = [
-            change
-            for (before, *_), (after, width, height) in pairwise(frames)
-            for one in before
-            if one.id == after[0].id
-            for change in _change_deg(one, after[0], width, height)
-        ]
-        points = [any(tool.vanishing_point for tool in tools) for tools, *_ in frames]
-        sure = [any(tool.confidence >= CONFIDENT for tool in tools) for tools, *_ in frames]
-        shares = (f"{sum(flags) / max(len(frames), 1):.0%}" for flags in (points, sure))
-        rows.append([name, str(len(frames)), *shares, median_and_tail(changes)])
-    header = ["Video", "Frames with a tool", "With a point", "A confident one", "Change, degrees"]
-    note = f"Confident is {CONFIDENT} or more. The largest tool's change a frame: median / 95th."
-    return Table("Vanishing points in video", header, rows, note)
-
-
 def _matched(found: tuple[Tool, ...], sample: Sample) -> tuple[Tool, ...]:
     """The found tools in the order of the true ones; none if there are too few."""
 
@@ -119,13 +95,3 @@ def _matched(found: tuple[Tool, ...], sample: Sample) -> tuple[Tool, ...]:
         return sum(np.hypot(*(b.tip - a.tip)) - 50 * (b.direction @ a.direction) for a, b in pairs)
 
     return min(permutations(found, len(sample.tools)), key=misfit, default=())
-
-
-def _change_deg(before: Tool, after: Tool, width: int, height: int) -> list[float]:
-    """One angle, or none if either has no point."""
-    if before.vanishing_point is None or after.vanishing_point is None:
-        return []
-    rays = (
-        ray_of(point, width, height) for point in (before.vanishing_point, after.vanishing_point)
-    )
-    return [angle_deg(*rays)]

@@ -1,18 +1,19 @@
 """The synthetic sets for vanishing points, and one method's answer on one of their pictures."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
+from rtseg.evaluation.angles import ray_of
 from rtseg.synth.published import published_sample
 from rtseg.synth.sample import Sample, TrueTool
 from rtseg.synth.silhouettes import SceneOptions, perspective_sample
 from rtseg.tools.estimates import Ray, angle_deg, normalised
 from rtseg.tools.finder import ToolFinder
-from rtseg.tools.tool import Point, Tool
+from rtseg.tools.tool import Tool
 from rtseg.views.field import Box, Field
 
 NULL_ERROR_DEG = 90.0
@@ -64,15 +65,3 @@ def error_deg(tool: Tool | None, truth: TrueTool, sample: Sample) -> float:
 
 def true_ray(truth: TrueTool) -> Ray:
     return normalised(*truth.direction_3d.tolist())
-
-
-def ray_of(point: Point, width: int, height: int) -> Ray:
-    """For a focal length of half the picture's width."""
-    return normalised(point[0] - (width - 1) / 2, point[1] - (height - 1) / 2, width / 2)
-
-
-def median_and_tail(errors_deg: Sequence[float]) -> str:
-    if not errors_deg:
-        return "–"
-    median, tail = np.percentile(errors_deg, [50, 95])
-    return f"{median:.2f} / {tail:.1f}"

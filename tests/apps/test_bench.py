@@ -1,27 +1,19 @@
 import json
-import sys
 from pathlib import Path
 
 import cv2
 import pytest
 
-from rtseg_apps.bench import main
+from rtseg_apps import bench
 from video_files import chart, count_to, write_video
 
 
 @pytest.fixture
-def run(monkeypatch, capsys, tmp_path):
+def run(call, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     write_video(tmp_path / "six.mp4", count_to(6))
     cv2.imwrite("one.png", chart())
-
-    def call(line):
-        monkeypatch.setattr(sys, "argv", ["rtseg-bench", *line.split()])
-        with pytest.raises(SystemExit) as end:
-            main()
-        return end.value.code or 0, *capsys.readouterr()
-
-    return call
+    return lambda line: call(bench, *line.split())
 
 
 def test_reports_the_median_of_its_repeats_as_a_table_and_json(run):

@@ -1,12 +1,12 @@
-import sys
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from torch import nn
 
 from rtseg.benchmark import engines
 from rtseg.segmentation.model import Model
-from rtseg_apps.build_engines import main
+from rtseg_apps import build_engines
 from rtseg_engines import cache, loading
 from rtseg_engines.runtimes.cpu import CpuEngine
 
@@ -19,20 +19,13 @@ def threshold_on_red(sign=1):
 
 
 @pytest.fixture
-def run(monkeypatch, capsys, tmp_path):
+def run(call, monkeypatch, tmp_path):
     """With an empty cache, no GPU, and a model that is quick to export."""
     monkeypatch.setenv("RTSEG_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(loading, "has_nvidia_gpu", lambda: False)
     monkeypatch.setattr(Model, "module", lambda self: threshold_on_red())
     monkeypatch.setattr(engines, "TIMING_S", 0)
-
-    def call(*arguments):
-        monkeypatch.setattr(sys, "argv", ["rtseg-build-engines", *arguments])
-        with pytest.raises(SystemExit) as end:
-            main()
-        return end.value.code or 0, *capsys.readouterr()
-
-    return call
+    return partial(call, build_engines)
 
 
 def test_builds_lists_and_cleans(run):

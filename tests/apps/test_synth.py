@@ -1,5 +1,4 @@
 import json
-import sys
 
 import av
 import numpy as np
@@ -9,23 +8,18 @@ from PIL import Image
 from rtseg.labelled.folders import find_pairs
 from rtseg.synth.camera import Camera
 from rtseg.synth.datasets import clip_frames
-from rtseg_apps.synth import Kind, main
+from rtseg_apps import synth as command
+from rtseg_apps.synth import Kind
 
 
 @pytest.fixture
-def synth(monkeypatch):
-    def run(folder, options=""):
-        monkeypatch.setattr(sys, "argv", ["rtseg-synth", str(folder), *options.split()])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        return stopped.value.code or 0
-
-    return run
+def synth(call):
+    return lambda folder, options="": call(command, folder, *options.split())
 
 
 @pytest.mark.parametrize("kind", [kind.value for kind in Kind if kind is not Kind.clip])
 def test_pictures_come_in_the_training_layout_with_matching_truth(synth, tmp_path, kind):
-    assert synth(tmp_path, f"--kind {kind} --count 2") == 0
+    assert synth(tmp_path, f"--kind {kind} --count 2")[0] == 0
     rows = (tmp_path / "truth" / "tools.jsonl").read_text().splitlines()
     assert len(rows) == 2
     for pair, row in zip(find_pairs([tmp_path]), rows, strict=True):
@@ -45,7 +39,7 @@ def test_a_seed_gives_the_same_pictures_whatever_the_count(synth, tmp_path):
 
 
 def test_a_clip_plays_in_the_colours_that_were_rendered(synth, tmp_path):
-    assert synth(tmp_path, "--kind clip --count 3 --size 320x180") == 0
+    assert synth(tmp_path, "--kind clip --count 3 --size 320x180")[0] == 0
     with av.open(tmp_path / "clip.mp4") as clip:
         frames = [frame.to_ndarray(format="rgb24") for frame in clip.decode(video=0)]
     rendered, _ = next(clip_frames(Camera(320, 180), seed=0, length=3))
@@ -53,10 +47,11 @@ def test_a_clip_plays_in_the_colours_that_were_rendered(synth, tmp_path):
     assert np.abs(frames[0].mean((0, 1)) - rendered.mean((0, 1))).max() < 2
 
 
-def test_nothing_is_overwritten(synth, tmp_path, capsys):
+def test_nothing_is_overwritten(synth, tmp_path):
     (tmp_path / "masks").mkdir()
-    assert synth(tmp_path) == 2
-    assert "masks exists" in capsys.readouterr().err
+    status, _, said = synth(tmp_path)
+    assert status == 2
+    assert "masks exists" in said
     assert [path.name for path in tmp_path.iterdir()] == ["masks"]
 
 
@@ -71,8 +66,8 @@ def test_nothing_is_overwritten(synth, tmp_path, capsys):
         ("--kind perspective --roughness nan", "--roughness"),
     ],
 )
-def test_a_wrong_call_gets_one_line_and_writes_nothing(synth, tmp_path, capsys, options, cause):
-    assert synth(tmp_path / "out", options) == 2
-    (line,) = capsys.readouterr().err.splitlines()
-    assert cause in line
+def test_a_wrong_call_gets_one_line_and_writes_nothing(synth, tmp_path, options, cause):
+    status, _, said = synth(tmp_path / "out", options)
+    assert (status, said.count("\n")) == (2, 1)
+    assert cause in said
     assert not (tmp_path / "out").exists()

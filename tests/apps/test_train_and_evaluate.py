@@ -1,23 +1,11 @@
 import json
 import re
-import sys
 
 import pytest
 
 from rtseg import sample_video
 from rtseg_apps import evaluate, run, train
 from scenes import bar, labelled_folder, save
-
-
-@pytest.fixture
-def call(monkeypatch, capsys):
-    def call(command, *arguments):
-        monkeypatch.setattr(sys, "argv", ["command", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            command.main()
-        return stop.value.code or 0, *capsys.readouterr()
-
-    return call
 
 
 def test_a_trained_model_is_scored_in_a_self_contained_report(call, tmp_path, caplog):
@@ -42,6 +30,7 @@ def test_a_trained_model_is_scored_in_a_self_contained_report(call, tmp_path, ca
         (train, ["--colour"], "--colour"),
         (train, [".", "--out", __file__], "is a file"),
         (run, ["rtsp://me:secret@host"], "(<a URL>)"),
+        (evaluate, ["--flicker", sample_video(), "--conic-model", "."], "usable conic model"),
         (evaluate, ["."], "holds no pictures"),
         (evaluate, [".", "--report", ".", "--overwrite"], "is a folder"),
     ],

@@ -1,11 +1,8 @@
 import numpy as np
-import pytest
 
-from rtseg.evaluation.flicker import blinking_share
 from rtseg.evaluation.marks import SELECTORS, STRATEGIES, Mark
 from rtseg.evaluation.report import Table, page
 from rtseg.evaluation.tables import interval, segmentation_tables
-from scenes import bar
 
 
 def mark(video, rect, polar, pick, marked=None):
@@ -34,11 +31,6 @@ def test_regret_gain_picks_and_false_alarms_add_up():
 def test_an_interval_widens_when_neighbouring_frames_are_alike():
     runs = np.repeat([0.2, 0.9] * 5, 20)
     assert np.ptp(interval(runs)) > 2 * np.ptp(interval(np.random.default_rng(0).permutation(runs)))
-
-
-def test_motion_is_not_flicker_but_a_blink_is():
-    assert blinking_share(bar(row=row) for row in range(10, 20)) == 0
-    assert blinking_share([bar(length=20), bar(length=40), bar(length=20)]) == pytest.approx(0.5)
 
 
 def test_names_stay_text_in_the_report():

@@ -1,13 +1,9 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
 from rtseg.evaluation.report import Plot, Table, page
 from rtseg.evaluation.vanishing import vanishing_report
 from rtseg.evaluation.vanishing_ablation import fibonacci_cap
-from rtseg.evaluation.vanishing_motion import steadiness_table
-from rtseg.tools.tool import Tool
 
 
 def test_a_lattice_fills_its_cap_evenly():
@@ -23,21 +19,3 @@ def test_the_report_ranks_the_methods_and_draws_its_figures():
     jointed = {row[0]: float(row[3].split()[0]) for row in sections[0].rows}
     assert jointed["conic"] < 3 < jointed["triangle"]
     assert page("Vanishing points", sections).count("data:image/png") == 2
-
-
-def test_steadiness_is_the_angle_between_one_tools_points():
-    def frame(*tools):
-        found = tuple(
-            Tool(number, 99, (0, 0), (1, 0), point, sure) for number, point, sure in tools
-        )
-        return SimpleNamespace(tools=found, source=SimpleNamespace(width=200, height=100))
-
-    middle, side = (99.5, 49.5), (199.5, 49.5)
-    frames = [
-        frame((1, middle, 0.9)),
-        frame((1, side, 0.2)),
-        frame((2, middle, 0.9)),
-        frame((2, None, 0)),
-        frame(),
-    ]
-    assert steadiness_table({"clip": frames}).rows == [["clip", "4", "75%", "50%", "45.00 / 45.0"]]
