@@ -33,7 +33,6 @@ KIND_HELP = (
     "silhouettes of 3D tools. unjointed, occluded, jointed: the published flat silhouettes."
 )
 SIZE_HELP = "WIDTHxHEIGHT. By default 448x256 shaded, 1280x720 for a clip, and otherwise 256x256."
-PANEL = "With --kind perspective or moving"
 
 
 def synth(
@@ -42,21 +41,16 @@ def synth(
     count: Annotated[int, typer.Option(min=1, max=999_999, help="Pictures or frames.")] = 200,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same data.")] = 0,
     size: Annotated[str | None, typer.Option(help=SIZE_HELP)] = None,
-    tools: Annotated[int, typer.Option(min=1, max=4, help="How many.", rich_help_panel=PANEL)] = 1,
-    wrists: Annotated[
-        float, typer.Option(min=0, max=1, help="The share with a wrist.", rich_help_panel=PANEL)
-    ] = 0.0,
-    crossing: Annotated[
-        bool, typer.Option("--crossing", help="Make the tools cross.", rich_help_panel=PANEL)
-    ] = False,
-    roughness: Annotated[
-        float, typer.Option(min=0, max=20, help="Of outlines, in pixels.", rich_help_panel=PANEL)
-    ] = 0.0,
-    occluders: Annotated[
-        int, typer.Option(min=0, max=20, help="Lumps over the tools.", rich_help_panel=PANEL)
-    ] = 0,
+    tools: Annotated[int, typer.Option(min=1, max=4, help="How many tools.")] = 1,
+    wrists: Annotated[float, typer.Option(min=0, max=1, help="The share with a wrist.")] = 0.0,
+    crossing: Annotated[bool, typer.Option("--crossing", help="Make the tools cross.")] = False,
+    roughness: Annotated[float, typer.Option(min=0, max=20, help="Of outlines, in pixels.")] = 0.0,
+    occluders: Annotated[int, typer.Option(min=0, max=20, help="Lumps over the tools.")] = 0,
 ) -> None:
-    """Render tools with their true masks, tips and vanishing points."""
+    """Render tools with their true masks, tips and vanishing points.
+
+    The options from --tools on need --kind perspective or --kind moving.
+    """
     from rtseg.synth import datasets
     from rtseg.synth.camera import Camera
     from rtseg.synth.silhouettes import SceneOptions
