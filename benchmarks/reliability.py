@@ -114,14 +114,14 @@ def unplugs(folder):
         next(row for row in rows if (row["state"] != "no_signal") == has_signal)
         return time.time() - start_s
 
-    noticed_s, recovered_s, dice = [], [], random.Random(0)
+    noticed_s, recovered_s, rng = [], [], random.Random(0)
     with camera(RtspCamera) as card, running(folder, card.url) as (process, rows):
         seconds_until(rows, has_signal=True)
         for _ in range(REPEATS):
-            time.sleep(dice.uniform(0.3, 1))
+            time.sleep(rng.uniform(0.3, 1))
             card.plugged = False
             noticed_s.append(seconds_until(rows, has_signal=False))
-            time.sleep(dice.uniform(0, 1))
+            time.sleep(rng.uniform(0, 1))
             card.plugged = True
             recovered_s.append(seconds_until(rows, has_signal=True))
         card.stalled = True
@@ -140,12 +140,12 @@ def unplugs(folder):
 
 def kills(folder):
     """How long before the kill the last playable frame was captured."""
-    lost_s, dice = {".mp4": [], ".mkv": []}, random.Random(0)
+    lost_s, rng = {".mp4": [], ".mkv": []}, random.Random(0)
     for attempt in range(REPEATS):
         video = folder / f"killed{attempt}{list(lost_s)[attempt % 2]}"
         with camera() as card, running(folder, card.url, "--record", video) as (process, rows):
             next(rows)
-            time.sleep(dice.uniform(1, 4))
+            time.sleep(rng.uniform(1, 4))
             killed_s = time.time()
             process.kill()
             process.wait()
@@ -183,11 +183,8 @@ def damage(folder, per_form=50):
         "e.h264": {},
         "f.avi": {"codec": "mjpeg", "pixels": "yuvj420p", "full_range": True},
     }
-    rng, outcomes, segmenter = (
-        np.random.default_rng(0),
-        Counter(),
-        rtseg.Segmenter(model=folder / "model"),
-    )
+    rng, outcomes = np.random.default_rng(0), Counter()
+    segmenter = rtseg.Segmenter(model=folder / "model")
     logging.getLogger("rtseg").addHandler(messages := BufferingHandler(100))
     for name, form in forms.items():
         sound = np.fromfile(write_video(folder / name, pictures()[:25], **form), np.uint8)

@@ -149,15 +149,14 @@ class _Painter:
                 branches.append((path[-1], headings[-1] - 0.9 * side, 0.6 * girth))
         sharp = drawn.astype(np.float32) / 255
         depth = (0.55 + 0.3 * self._noise(0.1, 2)).clip(0.1, 1)
-        depth *= _fading_border(
-            self.shape, 0.02 * self.width
-        )  # so that shifted copies show no seam
+        depth *= _fading_border(self.shape, 0.02 * self.width)
         return np.asarray(
             depth * (blur(sharp, 0.0009 * self.width) + 0.9 * blur(sharp, 0.008 * self.width))
         )
 
 
 def _fading_border(shape: tuple[int, int], width_px: float) -> Floats:
+    """So that shifted copies show no seam."""
     down, across = (np.minimum(np.arange(side), np.arange(side)[::-1]) for side in shape)
     return np.asarray((np.minimum.outer(down, across) / width_px).clip(max=1))
 
