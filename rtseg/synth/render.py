@@ -49,9 +49,15 @@ class Scene:
         sway = np.array([math.sin(angle), 0.6 * math.cos(angle)], np.float32)
         y, x = np.indices(self.breath.shape[:2], np.float32)
         shift = self.breath * math.sin(2 * angle) + 0.008 * self.camera.width * sway
-        x, y = x + shift[..., 0], y + shift[..., 1]
         colour, slope, ripple = (
-            cv2.remap(each, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+            cv2.remap(
+                each,
+                x + shift[..., 0],
+                y + shift[..., 1],
+                cv2.INTER_LINEAR,
+                None,
+                cv2.BORDER_REFLECT,
+            )
             for each in (self.tissue.colour, self.tissue.slope, self.tissue.ripple)
         )
         # The light is at the lens, so a surface shines where it faces the camera.
