@@ -16,23 +16,43 @@ from scenes import save, tissue
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="sets Linux's display variables")
 
+COMMAND = "from rtseg_apps.view import main; main()"
+SIGTERM_IN_A_PAINT = """
+import signal
+from rtseg_apps.viewer import video_view
+video_view.draw_overlay = lambda *_: signal.raise_signal(signal.SIGTERM)
+"""
+SIGTERM_AS_AN_ENDLESS_LOAD_BEGINS = """
+import signal, threading
+from rtseg_apps.options import SharedOptions
+from rtseg_apps.viewer.player import Player
+SharedOptions.segmenter = lambda _: threading.Event().wait()
+Player.load = lambda self, load=Player.load: (load(self), signal.raise_signal(signal.SIGTERM))
+"""
+
 
 @pytest.fixture
 def view(tmp_path, segmenter):
     """With the engines built, so that the command has nothing to say of them."""
+    processes = []
 
-    def start(*arguments, **variables):
+    def start(*arguments, prelude="", **variables):
         environment = {k: v for k, v in os.environ.items() if k not in DISPLAY_VARIABLES}
         environment |= {"XDG_CONFIG_HOME": str(tmp_path), "QT_QPA_PLATFORM": "offscreen"}
-        return subprocess.Popen(
-            [sys.executable, "-c", "from rtseg_apps.view import main; main()", *arguments],
+        process = subprocess.Popen(
+            [sys.executable, "-c", f"{prelude}\n{COMMAND}", *arguments],
             env=environment | variables,
             cwd=tmp_path,
             stderr=subprocess.PIPE,
             text=True,
         )
+        processes.append(process)
+        return process
 
-    return start
+    yield start
+    for process in processes:
+        with process:
+            process.kill()
 
 
 def outcome(process):
@@ -65,6 +85,19 @@ def test_sigterm_finishes_the_recording(view, tmp_path):
     assert outcome(process) == (0, "")
     frames, rows = written(tmp_path)
     assert frames == len(rows) > 0
+
+
+def test_sigterm_in_the_middle_of_a_paint_finishes_the_recording(view, tmp_path):
+    options = "--source", sample_video(), "--record", "out.mp4", "--engine", "cpu"
+    assert outcome(view(*options, prelude=SIGTERM_IN_A_PAINT)) == (0, "")
+    frames, rows = written(tmp_path)
+    assert frames == len(rows) > 0
+
+
+def test_sigterm_before_the_first_frame_waits_for_no_model_and_writes_nothing(view, tmp_path):
+    options = "--source", sample_video(), "--record", "out.mp4"
+    assert outcome(view(*options, prelude=SIGTERM_AS_AN_ENDLESS_LOAD_BEGINS)) == (0, "")
+    assert not list(tmp_path.glob("out*"))
 
 
 def test_a_warning_is_printed_once(view, tmp_path):

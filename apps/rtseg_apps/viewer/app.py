@@ -41,17 +41,17 @@ def run_viewer(options: SharedOptions, quit_at_end: bool, typed: set[str]) -> No
     outcome = _Outcome(window, session, quit_at_end)
     if has_outputs or quit_at_end or options.max_frames:
         window.commands.loop.setChecked(False)
-    window.show()
-    player.load()
-    player.play(session)
     # A signal's handler may run in the middle of a paint, where the window cannot be closed.
     with on_stop_signal(lambda _: QTimer.singleShot(0, window.close)), _showing_warnings(player):
+        window.show()
+        player.load()
+        player.play(session)
         app.exec()
-        player.join()
+        is_idle = player.join()
     app.processEvents()  # failures of the last writes
     if outcome.error is not None:
         raise outcome.error
-    if not player.loaded.is_set():
+    if not is_idle:
         os._exit(0)  # an engine build cannot be interrupted, and would crash a normal exit
 
 

@@ -43,13 +43,15 @@ class Player(QObject):
         self._newest: tuple[Session, Result] | None = None
         self._is_announced = False
         self._requests = 0
+        self._loader: Thread | None = None
         self._thread: Thread | None = None
         self._chores = ThreadPoolExecutor(1)  # one at a time, so that they keep their order
         self._opened.connect(self._on_opened, Qt.ConnectionType.QueuedConnection)
 
     def load(self) -> None:
         self.loaded.clear()
-        Thread(target=self._load, daemon=True).start()
+        self._loader = Thread(target=self._load, daemon=True)
+        self._loader.start()
 
     def open(self, what: str) -> None:
         """What is playing plays on until `what` has opened, and so if it does not."""
@@ -94,12 +96,15 @@ class Player(QObject):
 
         self._chores.submit(run)
 
-    def join(self) -> None:
-        """Stop, and wait until everything is written."""
+    def join(self) -> bool:
+        """Stop, and wait until everything is written. False if the model is left loading."""
         self.play(None)
-        if self.loaded.is_set() and self._thread is not None:
-            self._thread.join()
         self._chores.shutdown()
+        if not self.loaded.is_set():
+            return False
+        for thread in filter(None, (self._loader, self._thread)):
+            thread.join()
+        return True
 
     def on_result(self, session: Session, result: Result) -> None:
         self._newest = session, result
@@ -117,11 +122,13 @@ class Player(QObject):
 
     def _load(self) -> None:
         with reporting(self.on_error):
-            self.segmenter = self.options.segmenter()
+            try:
+                self.segmenter = self.options.segmenter()
+                gc.freeze()  # or each full collection would walk Qt's and torch's objects
+            finally:
+                self.loaded.set()  # before a failure is reported, which may lead to `join`
             if self.segmenter.notice:
                 self.noted.emit(self.segmenter.notice)
-        gc.freeze()  # or each full collection would walk Qt's and torch's objects, and drop frames
-        self.loaded.set()
 
     def _open(self, options: SharedOptions, request: int) -> None:
         with reporting(self.failed.emit):
