@@ -14,10 +14,15 @@ import av
 from video_files import numbered
 
 
+def counting(number):
+    """Past 255 it goes back to 128, so a low number is always an early frame."""
+    return numbered(min(number, 128 + number % 128))
+
+
 class LoopbackCamera:
     """Sends MPEG-TS over TCP to one client at a time. Frames spell their number."""
 
-    def __init__(self, rate=50, draw=lambda number: numbered(number % 256)):
+    def __init__(self, rate=50, draw=counting):
         self.rate, self.draw = rate, draw
         self.plugged, self.stalled, self.frozen = True, False, False
         self.connections = 0

@@ -14,11 +14,11 @@ from rtseg_apps.viewer.window import Window
 PATIENCE_S = 60  # never reached by a passing test, even on a loaded machine
 
 
-def wait_until(condition):
+def wait_until(condition, meanwhile=QApplication.processEvents):
     deadline = time.monotonic() + PATIENCE_S
     while not condition():
         assert time.monotonic() < deadline, "the window never got there"
-        QApplication.processEvents()
+        meanwhile()
         time.sleep(0.005)
 
 

@@ -31,7 +31,7 @@ MOST_WORKERS = 8  # more would wait on the finisher
 GPU_WORKERS = 2
 # Frames that may wait at each end. A live source drops beyond this, which bounds its delay.
 WAITING_FRAMES = 3
-JOIN_TIMEOUT_S = 1.5  # a caller's iterable may block for ever
+JOIN_TIMEOUT_S = 1.5  # for the capture thread, which may be deep in a seek or a slow disk
 
 
 @dataclass

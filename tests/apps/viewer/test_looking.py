@@ -110,13 +110,16 @@ def test_p_centres_the_polar_view_on_a_vanishing_point(viewer):
 
 def test_the_plots_and_the_status_line_follow_the_play(viewer):
     plots = viewer.window.page.plots
+
+    def has_a_curve():
+        shown = pixels(plots.latency).astype(int)
+        return (shown[..., 0] - shown[..., 2] > 100).sum() > 10
+
     viewer.press("Space")
-    wait_until(lambda: len(plots.latency.curve.yData) > 5)
-    shown = pixels(plots.latency).astype(int)
-    assert (shown[..., 0] - shown[..., 2] > 100).sum() > 10
+    wait_until(lambda: len(plots.latency.curve.yData) > 5 and has_a_curve())
     assert viewer.result.margin in [each.margin for each in viewer.session.history.moments()]
     assert viewer.window.status.source.text() == "clip.mp4"
-    assert viewer.window.status.figures.text()[0].isdigit()
+    wait_until(lambda: viewer.window.status.figures.text()[0].isdigit())
 
 
 def test_full_screen_comes_by_double_click_and_goes_by_escape(viewer):

@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 
 from rtseg.overlay.draw import WARNING
 from rtseg.sample import sample_video
+from rtseg.video import pictures
 from viewer_driver import click, count, pixels, wait_until
 
 
@@ -75,10 +76,8 @@ def test_a_clip_loops_until_told_not_to_and_can_then_be_played_again(launch, sho
 def test_outputs_hold_every_frame_though_the_window_paints_none(launch, short_clip, tmp_path):
     paths = {"record": tmp_path / "out.mp4", "summary": tmp_path / "summary.json"}
     viewer = launch(short_clip, loop=False, masks=tmp_path / "masks", **paths)
-    viewer.press("Space")
-    for _ in range(2400):
-        if not viewer.session.has_ended:
-            QTest.qSleep(50)  # the window's thread is busy
+    viewer.window.commands.play.trigger()  # a key press would also run the event loop
+    wait_until(lambda: viewer.session.has_ended, meanwhile=lambda: None)
     assert viewer.result.frame == 0
     assert [row["frame"] for row in rows_in(tmp_path / "out.results.jsonl")] == list(range(8))
     assert frames_in(paths["record"]) == len(list((tmp_path / "masks").iterdir())) == 8
@@ -109,7 +108,8 @@ def test_pausing_a_live_source_holds_the_picture_and_says_so(launch):
     assert viewer.window.status.alarm.isHidden()
 
 
-def test_a_dead_input_shows_no_signal_and_no_mask(launch, tmp_path):
+def test_a_dead_input_shows_no_signal_and_no_mask(launch, tmp_path, monkeypatch):
+    monkeypatch.setattr(pictures, "frames_overdue", lambda *_: 0)  # or a stall skips the last ones
     for number in range(10):
         Image.new("RGB", (160, 90), "blue").save(tmp_path / f"{number}.png")
     viewer = launch(tmp_path, playing=True, loop=False, realtime=True, sequence=True, rate=10)

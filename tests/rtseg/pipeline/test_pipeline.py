@@ -14,6 +14,12 @@ from scenes import tissue
 PICTURE = tissue(96, 64)
 
 
+@pytest.fixture(autouse=True)
+def _patient_exit(monkeypatch):
+    """On a busy machine, a thread that is only slow must not pass for one left running."""
+    monkeypatch.setattr("rtseg.pipeline.pipeline.JOIN_TIMEOUT_S", 60)
+
+
 def noisy():
     """An endless camera whose picture never freezes."""
     return (tissue(96, 64, seed) for seed in itertools.count())

@@ -4,6 +4,7 @@ import time
 from contextlib import closing, suppress
 from threading import Event, Thread
 
+import av
 import numpy as np
 import pytest
 from PIL import Image
@@ -58,26 +59,20 @@ def test_lateness_is_counted_in_frames():
     assert frames_overdue(frame, rate=0.055) == 5
 
 
-def test_a_cameras_backlog_in_a_pipe_is_not_played_late(tmp_path):
+def test_a_cameras_backlog_in_a_pipe_is_not_played_late(tmp_path, forty_frames_read):
     os.mkfifo(path := tmp_path / "pipe")
-    sent = [0]
-
-    def draw(number):
-        sent[0] = number
-        return numbered(number, 256, 16)
 
     def write(camera):
-        with suppress(OSError), io.FileIO(path, "w") as pipe:
+        with suppress(OSError, av.FFmpegError), io.FileIO(path, "w") as pipe:
             camera.send(pipe)
 
-    with LoopbackCamera(25, draw) as camera:
-        Thread(target=write, args=[camera], daemon=True).start()
+    with LoopbackCamera(25) as camera:
+        (writer := Thread(target=write, args=[camera], daemon=True)).start()
         with closing(open_source(path, REALTIME)) as source:
-            while sent[0] < 25 or not (source.is_camera or sent[0] > 200):
-                time.sleep(0.05)
-            time.sleep(0.2)
+            assert forty_frames_read.wait(60)
             first = next(frame for frame in source.frames(Event()) if frame.has_signal)
-    assert number_in(first.rgb()) > 0
+    writer.join()
+    assert number_in(first.rgb()) >= 40
     assert source.is_camera
 
 

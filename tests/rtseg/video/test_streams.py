@@ -12,7 +12,7 @@ import pytest
 
 from live_camera import LoopbackCamera, RtspCamera
 from rtseg.errors import InputError
-from rtseg.video import streams
+from rtseg.video import relay, streams
 from rtseg.video.sources import SourceOptions, open_source
 from rtseg.video.streams import without_secrets
 from video_files import count_to, number_in, numbered, numbers, read, write_video
@@ -88,17 +88,10 @@ def test_a_stop_request_is_obeyed_while_the_source_is_stuck():
     release.set()
 
 
-def test_frames_sent_during_warm_up_are_not_played_late():
-    sent = Event()
-
-    def draw(number):
-        if number == 40:
-            sent.set()
-        return numbered(number % 256)
-
-    with LoopbackCamera(draw=draw) as camera, watching(camera.url) as watcher:
-        sent.wait()
-        assert number_in(watcher.until(has_signal=True).rgb()) > 10
+def test_frames_sent_during_warm_up_are_not_played_late(forty_frames_read):
+    with LoopbackCamera() as camera, watching(camera.url) as watcher:
+        assert forty_frames_read.wait(60)
+        assert number_in(watcher.until(has_signal=True).rgb()) >= 40
 
 
 def free_port(kind):
@@ -115,7 +108,7 @@ def test_udp_is_joined_in_the_middle():
         with watching(url) as watcher:
             shown = numbers(watcher.until(has_signal=True) for _ in range(5))
     sender.join()
-    assert (np.diff(shown) == 1).all()
+    assert (np.diff(shown) % 128 == 1).all()
 
 
 def test_a_wrong_password_is_named_as_the_cause():
@@ -169,11 +162,12 @@ def test_a_file_on_a_server_keeps_every_frame_and_ends(tmp_path):
 
 
 @pytest.mark.parametrize("realtime", [False, True])
-def test_a_pipe_gives_every_frame_on_its_own_clock(tmp_path, realtime):
+def test_a_pipe_gives_every_frame_on_its_own_clock(tmp_path, monkeypatch, realtime):
+    monkeypatch.setattr(relay, "PATIENCE_S", np.inf)  # a stall would move the clock on
     video = write_video(tmp_path / "a.ts", count_to(20), rate=100).read_bytes()
     os.mkfifo(tmp_path / "pipe")
     Thread(target=(tmp_path / "pipe").write_bytes, args=(video,)).start()
-    frames = [frame for frame in read(tmp_path / "pipe", realtime=realtime) if frame.has_signal]
+    frames = read(tmp_path / "pipe", realtime=realtime)
     assert numbers(frames) == list(range(20))
     assert [frame.time_s for frame in frames] == pytest.approx(np.arange(20) / 100)
 
