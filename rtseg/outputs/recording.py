@@ -1,18 +1,17 @@
 """The annotated or the clean picture as a video, at the source's size and timing."""
 
-from functools import lru_cache
 from pathlib import Path
 
 import cv2
-import numpy as np
 
 from rtseg.arrays import Picture
+from rtseg.outputs.border import black_out_border
 from rtseg.overlay import draw_overlay
 from rtseg.result import Result
 from rtseg.video.source import DEFAULT_RATE, Source
 from rtseg.video.timing import Timeline
 from rtseg.video.writer import VideoWriter
-from rtseg.views.field import Box, Field
+from rtseg.views.field import Box
 
 _LONGEST_HOLD_S = 3600  # an MP4 cannot show one frame for more than a few hours
 
@@ -48,9 +47,7 @@ class Recorder:
         fitted = max(1, round(frame.width * scale)), max(1, round(frame.height * scale))
         picture = frame.scaled(Box(0, 0, frame.width, frame.height), *fitted)
         if self._blank_border:
-            # A frozen or unlit picture shows no field of view, but keeps its text.
-            keep = _stencil(result.field, frame.width, frame.height, fitted)
-            picture &= keep if frame.has_signal and not result.field.is_guess else 0
+            black_out_border(picture, result)
         if self._annotated:
             draw_overlay(picture, result)
         if fitted == self._size:
@@ -58,10 +55,3 @@ class Recorder:
         across, down = width - fitted[0], height - fitted[1]
         margins = down // 2, down - down // 2, across // 2, across - across // 2
         return cv2.copyMakeBorder(picture, *margins, cv2.BORDER_CONSTANT)
-
-
-@lru_cache(maxsize=1)
-def _stencil(field: Field, width: int, height: int, fitted: tuple[int, int]) -> Picture:
-    """255 in each channel inside the field of view, and 0 outside."""
-    visible = field.visible(width, height).view(np.uint8) * np.uint8(255)
-    return cv2.merge([cv2.resize(visible, fitted, interpolation=cv2.INTER_NEAREST)] * 3)

@@ -10,11 +10,11 @@ import numpy as np
 from PIL import Image
 
 from rtseg.arrays import Picture
+from rtseg.outputs.border import black_out_border
 from rtseg.outputs.sink import write_error
 from rtseg.overlay import OverlayStyle, draw_overlay
 from rtseg.result import Result
 from rtseg.video.source import Source
-from rtseg.views.warps import visible_in_frame
 
 
 class Captures:
@@ -51,12 +51,9 @@ class Captures:
         return f"Saved the clean frame, and its mask to correct: {mask}"
 
     def _picture(self, result: Result) -> Picture:
-        frame = result.source
-        picture = frame.rgb()
+        picture = result.source.rgb()
         if self._blank_border:
-            picture[
-                ~(visible_in_frame(result.field, frame.width, frame.height) & frame.has_signal)
-            ] = 0
+            black_out_border(picture, result)
         return picture
 
 

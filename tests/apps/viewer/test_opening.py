@@ -16,6 +16,7 @@ from rtseg.video.devices import Device
 from rtseg_apps.viewer import opener
 from rtseg_apps.viewer.key_help import KeyHelp
 from rtseg_apps.viewer.theme import ACCENT, WARNING
+from scenes import save
 from viewer_driver import click, count, pixels, wait_until
 
 
@@ -139,6 +140,16 @@ def test_s_saves_the_annotated_frame_at_full_size(launch, tmp_path):
     assert picture.shape == (720, 1280, 3)
     assert count(picture, tool_colour(1)) > 300
     assert picture[:, :80].max() == 0
+
+
+def test_s_blanks_text_before_any_light_shows_the_border(launch, tmp_path):
+    unlit = np.zeros((360, 640, 3), np.uint8)
+    unlit[10:20, 10:100] = 255
+    viewer = launch(save(tmp_path / "unlit.png", unlit), blank_border=True)
+    viewer.press(*"12345", "S")
+    viewer.wait_for_message("Saved")
+    with Image.open(tmp_path / "captures" / "unlit_0000000.png") as image:
+        assert not np.any(image)
 
 
 def test_a_save_that_fails_says_why(viewer, tmp_path):
