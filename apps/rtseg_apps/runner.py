@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from functools import cached_property, partial
 from itertools import accumulate, pairwise
 from typing import Any
@@ -12,7 +12,8 @@ from rich.progress import Progress, TaskID
 
 from rtseg.errors import InputError, RunError
 from rtseg.outputs.archive import Job, plan
-from rtseg.outputs.outputs import OutputOptions, Outputs
+from rtseg.outputs.destinations import DESTINATION_OPTIONS
+from rtseg.outputs.outputs import Outputs
 from rtseg.pipeline import Pipeline
 from rtseg.result import Result
 from rtseg.segmentation.segmenter import Segmenter
@@ -23,9 +24,7 @@ from rtseg_apps.options import SharedOptions
 from rtseg_apps.signals import on_stop_signal
 
 # These change no result, and so may differ when an archive is resumed.
-_NOT_SETTINGS = {"source", "engine", *(each.name for each in fields(OutputOptions))} - {
-    "blank_border"
-}
+_NOT_SETTINGS = {"source", "engine", *DESTINATION_OPTIONS}
 
 
 class Runner:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 from rtseg.errors import InputError
@@ -40,6 +40,10 @@ class OutputOptions:
             "summary": self.summary,
         }
         return {kind: path for kind, path in paths.items() if path is not None}
+
+
+# The names of the options that say where to write, and have no effect on what is written.
+DESTINATION_OPTIONS = frozenset(each.name for each in fields(OutputOptions)) - {"blank_border"}
 
 
 def prepare(options: OutputOptions, source: Source) -> None:

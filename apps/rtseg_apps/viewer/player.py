@@ -4,22 +4,20 @@ import copy
 import gc
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from threading import Event, Thread
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from rtseg.outputs.outputs import OutputOptions
+from rtseg.outputs.destinations import DESTINATION_OPTIONS
 from rtseg.result import Result
 from rtseg.segmentation.segmenter import Segmenter
 from rtseg_apps.options import SharedOptions
 from rtseg_apps.viewer.session import Session, reporting
 
 # What the command line says of these applies to its own source, not to those opened later.
-_FIRST_SOURCE_ONLY = {each.name for each in fields(OutputOptions)} - {"blank_border"} | {
-    "max_frames"
-}
+_FIRST_SOURCE_ONLY = {"max_frames", *DESTINATION_OPTIONS}
 
 
 class Player(QObject):
