@@ -179,8 +179,11 @@ def test_a_signal_ends_a_live_run_with_all_written_and_no_password(start, tmp_pa
 
 
 def test_a_kill_leaves_recordings_that_play_and_whole_rows(start, tmp_path):
-    write_video(tmp_path / "in.mp4", count_to(250) * 4, rate=30, options={"preset": "ultrafast"})
-    process = start("--source in.mp4 --record o.mp4 --record-clean o.mkv --results o.jsonl")
+    video = write_video(tmp_path / "in.ts", count_to(250), rate=30).read_bytes()
+    line = "--source - --record o.mp4 --record-clean o.mkv --results o.jsonl"
+    process = start(line, stdin=subprocess.PIPE)
+    process.stdin.write(video)
+    process.stdin.flush()  # and left open, so that the run cannot end before the kill
     wait_for_rows(process, tmp_path / "o.jsonl", 70)
     process.kill()
     assert process.wait() == -signal.SIGKILL

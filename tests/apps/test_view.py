@@ -20,7 +20,7 @@ COMMAND = "from rtseg_apps.view import main; main()"
 SIGTERM_IN_A_PAINT = """
 import signal
 from rtseg_apps.viewer import video_view
-video_view.draw_overlay = lambda *_: signal.raise_signal(signal.SIGTERM)
+video_view.draw_overlay = lambda _, shown, *__: shown.frame and signal.raise_signal(signal.SIGTERM)
 """
 SIGTERM_AS_AN_ENDLESS_LOAD_BEGINS = """
 import signal, threading
