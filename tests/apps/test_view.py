@@ -19,8 +19,12 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="sets Linux's di
 COMMAND = "from rtseg_apps.view import main; main()"
 SIGTERM_IN_A_PAINT = """
 import signal
-from rtseg_apps.viewer import video_view
-video_view.draw_overlay = lambda _, shown, *__: shown.frame and signal.raise_signal(signal.SIGTERM)
+from rtseg_apps.viewer.pathway_panel import PathwayPanel
+def paint_event(panel, event, paint=PathwayPanel.paintEvent):
+    paint(panel, event)
+    if panel.parent().video.result:
+        signal.raise_signal(signal.SIGTERM)
+PathwayPanel.paintEvent = paint_event
 """
 SIGTERM_AS_AN_ENDLESS_LOAD_BEGINS = """
 import signal, threading
