@@ -1,4 +1,4 @@
-"""The options that `rtseg-run` and `rtseg-view` share. The library is imported only on use."""
+"""The options that commands share. The library is imported only on use."""
 
 import inspect
 import re
@@ -17,6 +17,11 @@ if TYPE_CHECKING:
     from rtseg.segmentation.segmenter import Segmenter
     from rtseg.video.sources import SourceOptions
 
+ToolValues = Annotated[
+    str | None,
+    Option(help="The mask values or colours that mean tool, such as 1,2 or '#00ff00'."),
+]
+
 
 def _list_devices(wanted: bool) -> None:
     if wanted:
@@ -32,6 +37,8 @@ def _option(text: str, metavar: str | None = None, **more: Any) -> Any:
 
 @dataclass(frozen=True)
 class SharedOptions:
+    """Those of `rtseg-run` and `rtseg-view`."""
+
     source: Annotated[
         str | None,
         _option(

@@ -8,20 +8,17 @@ from typer import Argument, Option
 
 from rtseg.errors import InputError
 from rtseg_apps.command import progress_bar, run_command, say, track
-
-ToolValues = Annotated[
-    str | None,
-    Option(help="The mask values or colours that mean tool, such as 1,2 or '#00ff00'."),
-]
+from rtseg_apps.options import ToolValues
 
 
 def train(
     out: Annotated[Path, Option(help="The model folder to write.")],
     data: Annotated[list[Path] | None, Argument(help="Folders of pictures and masks.")] = None,
     preset: Annotated[
-        Literal["finetune", "fresh", "paper", "conic"],
+        Literal["finetune", "fresh", "slim", "paper", "conic"],
         Option(
             help="finetune: start from a model. fresh: from ImageNet weights, which it downloads. "
+            "slim: prune a fresh --model to the shipped one's speed. "
             "paper: the two published U-Nets. conic: the vanishing-point network, from no data."
         ),
     ] = "finetune",
@@ -45,26 +42,25 @@ def train(
     from rtseg.model_folder import CARD
     from rtseg.segmentation.model import SIZES, Model
     from rtseg.training import trainer
-    from rtseg.training.recipe import PRESETS
+    from rtseg.training.recipe import recipe_for
 
     if out.is_file():
         raise InputError(f"{out} is a file: give --out a folder.")
     if (out / CARD).exists() and not overwrite:
         raise InputError(f"{out} already holds a model: choose another folder, or add --overwrite.")
     if preset == "conic":
+        if data or model or size or learning_rate is not None:
+            raise InputError("--preset conic makes its own data: give only --steps and --seed.")
         _train_conic(out, seed, steps)
         return
     if not data:
         raise InputError("No data: name a folder of pictures and masks.")
-    if model and preset != "finetune":
-        raise InputError(f"--preset {preset} starts afresh: drop it, or drop --model.")
     if size is not None and size not in SIZES:
         raise InputError(f"--size {size} will not do: give a multiple of 32, up to {SIZES[-1]}.")
-    recipe, start = PRESETS[preset], None
-    if preset == "finetune":
-        start = Model.load(model)
-        recipe = PRESETS["paper"] if start.card.architecture == "paper_pair" else recipe
-        recipe = replace(recipe, size=start.size, layout=start.layout)
+    start = Model.load(model) if preset in ("finetune", "slim") else None
+    if model and not start:
+        raise InputError(f"--preset {preset} starts afresh: drop it, or drop --model.")
+    recipe = recipe_for(preset, start.card if start else None)
     recipe = replace(
         recipe,
         steps=recipe.steps if steps is None else steps,

@@ -4,6 +4,8 @@ A segmentation network maps (2n, 3, size, size) pictures in 0..1, n rectangular 
 n polar views, to logits, (2n, 1, size, size).
 """
 
+from collections.abc import Sequence
+
 import timm
 import torch
 from torch import Tensor, nn
@@ -12,6 +14,9 @@ from torch.nn import functional
 MOBILENET = "mobilenetv3_large_100.ra_in1k"
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
+# The hidden channels that the slim network keeps in each of the encoder's blocks, of 64 to 960.
+# ONNX Runtime works in sixteens, and pads any other number.
+SLIM_WIDTHS = (64, 64, 64, 112, 112, 192, 160, 160, 160, 320, 384, 384, 480, 480)
 
 
 def _conv_block(inputs: int, outputs: int, kernel: int) -> nn.Sequential:
@@ -63,6 +68,32 @@ class MobileUNet(nn.Module):
         for block in self.decoder:
             features = block(torch.cat([_doubled(features), skips.pop()], dim=1))
         return functional.interpolate(self.head(features), scale_factor=2.0, mode="bilinear")
+
+    def blocks(self) -> list[nn.Module]:
+        """The encoder's inverted residuals, which expand to hidden channels and project back."""
+        return [module for module in self.encoder.modules() if hasattr(module, "conv_pwl")]
+
+    def keep_channels(self, kept: Sequence[Tensor]) -> "MobileUNet":
+        """Drop all but these hidden channels of each block."""
+        for block, channels in zip(self.blocks(), kept, strict=True):
+            width = len(block.get_parameter("conv_dw.weight"))
+            for name, layer in block.named_modules():
+                if name in ("conv_pw", "bn1", "conv_dw", "bn2", "se.conv_expand"):
+                    _keep(layer, channels, width, axis=0)
+                elif name in ("se.conv_reduce", "conv_pwl"):
+                    _keep(layer, channels, width, axis=1)
+        return self
+
+
+def _keep(layer: nn.Module, channels: Tensor, width: int, axis: int) -> None:
+    """Cut a layer's outputs (axis 0) or inputs (axis 1) from `width` channels to `channels`."""
+    for name, value in layer.state_dict(keep_vars=True).items():
+        if value.ndim > axis:
+            cut = value.detach().index_select(axis, channels)
+            setattr(layer, name, nn.Parameter(cut) if isinstance(value, nn.Parameter) else cut)
+    for size in ("in_channels", "out_channels", "groups", "num_features"):
+        if getattr(layer, size, None) == width:
+            setattr(layer, size, len(channels))
 
 
 def _double_conv(inputs: int, outputs: int) -> nn.Sequential:
@@ -117,7 +148,11 @@ class PaperPair(nn.Module):
 
 def segmentation_network(architecture: str, pretrained: bool = False) -> nn.Module:
     """Only `pretrained` downloads anything: the encoder's ImageNet weights."""
-    return PaperPair() if architecture == "paper_pair" else MobileUNet(pretrained)
+    if architecture == "paper_pair":
+        return PaperPair()
+    if architecture == "slim_unet":
+        return MobileUNet().keep_channels([torch.arange(width) for width in SLIM_WIDTHS])
+    return MobileUNet(pretrained)
 
 
 def selector_cnn(size: int) -> nn.Sequential:

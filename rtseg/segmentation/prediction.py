@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 
 import cv2
 
@@ -10,6 +10,7 @@ from rtseg.arrays import Floats, Picture
 from rtseg.views.warps import Warps
 
 Pathway = Literal["rect", "polar", "blend"]
+PATHWAYS: tuple[Pathway, ...] = get_args(Pathway)
 
 
 @dataclass

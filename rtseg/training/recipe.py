@@ -1,8 +1,9 @@
 """Everything that decides the weights that a training run arrives at, but for its data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from rtseg.segmentation.model import Architecture
+from rtseg.errors import InputError
+from rtseg.segmentation.model import Architecture, Card
 from rtseg.views.warps import PolarLayout
 
 
@@ -27,5 +28,20 @@ class Recipe:
 PRESETS = {
     "finetune": Recipe(steps=1500, learning_rate=3e-4),
     "fresh": Recipe(steps=10_000, learning_rate=1e-3),
+    "slim": Recipe(steps=7000, learning_rate=5e-4, architecture="slim_unet"),
     "paper": Recipe(5000, 1e-4, batch=2, architecture="paper_pair", layout="radii"),
 }
+
+
+def recipe_for(preset: str, start: Card | None) -> Recipe:
+    """A preset, fitted to the model that it starts from."""
+    if start is None:
+        return PRESETS[preset]
+    if preset == "slim":
+        if start.architecture != PRESETS["fresh"].architecture:
+            raise InputError("--preset slim needs a --model that --preset fresh began.")
+        recipe = PRESETS[preset]
+    else:
+        recipe = PRESETS["paper" if start.architecture == "paper_pair" else preset]
+        recipe = replace(recipe, architecture=start.architecture)
+    return replace(recipe, size=start.size, layout=start.polar_layout)

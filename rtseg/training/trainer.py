@@ -13,11 +13,12 @@ from rtseg.errors import InputError
 from rtseg.labelled.folders import find_pairs
 from rtseg.labelled.frames import read_frames
 from rtseg.segmentation.model import Card, Model, stored
-from rtseg.segmentation.networks import segmentation_network
-from rtseg.segmentation.selectors import PATHWAYS
+from rtseg.segmentation.networks import MobileUNet, segmentation_network
+from rtseg.segmentation.prediction import PATHWAYS
 from rtseg.training.batches import Batches
 from rtseg.training.descent import Descent
 from rtseg.training.examples import Example, split
+from rtseg.training.pruning import pruned
 from rtseg.training.recipe import Recipe
 from rtseg.training.selector_fit import FOLDS, fit_selectors
 from rtseg.training.trials import Trial, run_trials, variants_of
@@ -56,13 +57,14 @@ def train(job: Job, track: Track, say: Callable[[str], None]) -> Model:
     say(f"Training on {len(training)} frames; {len(held_out)} are held out.")
 
     torch.manual_seed(recipe.seed)
-    network = job.start.module() if job.start else segmentation_network(recipe.architecture, True)
+    batches = Batches(training, recipe)
+    network = _starting_network(job, batches)
     job.out.mkdir(parents=True, exist_ok=True)
     checkpoint = job.out / f"checkpoint-{_fingerprint(job, training)}.safetensors"
     descent = Descent(network, recipe, checkpoint)
     if descent.step:
         say(f"Resuming from step {descent.step}.")
-    for _ in track(descent.run(Batches(training, recipe)), "Training", recipe.steps, descent.step):
+    for _ in track(descent.run(batches), "Training", recipe.steps, descent.step):
         pass
 
     total = len(held_out) * variants_of(held_out, recipe)
@@ -80,6 +82,16 @@ def train(job: Job, track: Track, say: Callable[[str], None]) -> Model:
     return model
 
 
+def _starting_network(job: Job, batches: Batches) -> torch.nn.Module:
+    if job.start is None:
+        return segmentation_network(job.recipe.architecture, pretrained=True)
+    network = job.start.module()
+    if job.recipe.architecture == job.start.card.architecture:
+        return network
+    assert isinstance(network, MobileUNet)
+    return pruned(network, batches)
+
+
 def _fingerprint(job: Job, training: Sequence[Example]) -> str:
     """Names a run, so that it resumes from its own checkpoint and no other."""
     digest = hashlib.sha256(repr(job.recipe).encode())
@@ -94,7 +106,7 @@ def _card(job: Job, training: Sequence[Example], trials: Sequence[Trial]) -> Car
     recipe = job.recipe
     card = Card(recipe.architecture, recipe.size, recipe.layout)
     if job.start:
-        card = replace(job.start.card, size=recipe.size)
+        card = replace(job.start.card, architecture=recipe.architecture, size=recipe.size)
     run = asdict(recipe) | {
         "frames": len(training),
         "videos": len({e.pair.video for e in training}),

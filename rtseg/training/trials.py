@@ -12,7 +12,7 @@ from rtseg.arrays import Floats, Mask
 from rtseg.labelled.scores import FALSE_ALARM_SHARE, dice
 from rtseg.segmentation.features import dispute_features, mask_stack, published_features
 from rtseg.segmentation.pathways import predict
-from rtseg.segmentation.selectors import PATHWAYS
+from rtseg.segmentation.prediction import PATHWAYS
 from rtseg.training.batches import reframe
 from rtseg.training.examples import Example
 from rtseg.training.recipe import Recipe

@@ -20,7 +20,14 @@ from rtseg.training.trainer import Job, train
 from rtseg.training.trials import Trial
 from scenes import bar, labelled_folder, prediction_of
 
-TINY = Recipe(steps=4, learning_rate=1e-3, batch=2, size=64, hold_out=0)
+TINY = Recipe(
+    steps=4,
+    learning_rate=1e-3,
+    batch=2,
+    size=64,
+    architecture=Model.load().card.architecture,
+    hold_out=0,
+)
 
 
 def run(job, track=lambda items, *_: items):
