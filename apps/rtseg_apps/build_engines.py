@@ -8,7 +8,7 @@ from typer import Option
 
 from rtseg.errors import InputError, RunError
 from rtseg.evaluation.report import Table
-from rtseg_apps.command import progress_bar, run_command, say
+from rtseg_apps.command import passing_progress_bar, run_command, say
 from rtseg_engines import EngineError
 
 if TYPE_CHECKING:
@@ -77,8 +77,7 @@ def _build(engines: list[str], folder: Path | None) -> None:
 
     model = Model.load(folder)
     verdicts, failures = [], []
-    with progress_bar() as bar:
-        bar.disable, bar.live.transient = not bar.console.is_terminal, True
+    with passing_progress_bar() as bar:
         task = bar.add_task("")
         for network, name in bar.track(jobs(model, engines), task_id=task):
             bar.update(task, description=f"{network.name} on {name}")

@@ -70,6 +70,13 @@ def progress_bar() -> "Progress":
     )
 
 
+def passing_progress_bar() -> "Progress":
+    """Shown on a terminal only, and then wiped, so that a log holds nothing but messages."""
+    bar = progress_bar()
+    bar.disable, bar.live.transient = not bar.console.is_terminal, True
+    return bar
+
+
 def track(items: Iterable[T], what: str, total: int, done: int = 0) -> Iterator[T]:
     with progress_bar() as bar:
         task = bar.add_task(what, total=total, completed=done)

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from rtseg.errors import InputError
 from rtseg_apps.command import run_command, say, track
-from rtseg_apps.train import ToolValues
+from rtseg_apps.options import ToolValues
 
 if TYPE_CHECKING:
     from rtseg.evaluation.report import Plot, Table

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from itertools import accumulate, pairwise
 from typing import Any
 
-from rich.progress import Progress, TaskID
+from rich.progress import TaskID
 
 from rtseg.errors import InputError, RunError
 from rtseg.outputs.archive import Job, plan
@@ -19,7 +19,7 @@ from rtseg.result import Result
 from rtseg.segmentation.segmenter import Segmenter
 from rtseg.video.files import Playlist
 from rtseg.video.sources import Source, open_source
-from rtseg_apps.command import progress_bar, say
+from rtseg_apps.command import passing_progress_bar, say
 from rtseg_apps.options import SharedOptions
 from rtseg_apps.signals import on_stop_signal
 
@@ -30,7 +30,7 @@ _NOT_SETTINGS = {"source", "engine", *DESTINATION_OPTIONS}
 class Runner:
     def __init__(self, options: SharedOptions) -> None:
         self._options = options
-        self._bar = _progress()
+        self._bar = passing_progress_bar()
         self._pipeline: Pipeline | None = None
         self._stopped_by: int | None = None
 
@@ -126,14 +126,6 @@ class Runner:
         self._stopped_by = signal_number
         if self._pipeline is not None:
             self._pipeline.stop()
-
-
-def _progress() -> Progress:
-    """Shown on a terminal only, so that a log holds nothing but messages."""
-    bar = progress_bar()
-    bar.disable = not bar.console.is_terminal
-    bar.live.transient = True
-    return bar
 
 
 def _reporting_signal(results: Pipeline, source: Source) -> Iterator[Result]:

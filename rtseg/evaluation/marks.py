@@ -12,9 +12,9 @@ from rtseg.labelled.frames import LabelledFrame
 from rtseg.labelled.scores import dice
 from rtseg.result import Result, full_mask
 from rtseg.segmentation.features import published_features
-from rtseg.segmentation.prediction import Prediction
+from rtseg.segmentation.prediction import PATHWAYS, Prediction
 from rtseg.segmentation.segmenter import Segmenter
-from rtseg.segmentation.selectors import PATHWAYS, Selector, load_selector, margin
+from rtseg.segmentation.selectors import Selector, load_selector, margin
 from rtseg.video.frame import Frame
 from rtseg.views.field import Field
 

@@ -1,6 +1,7 @@
 """The conic method with one part taken away at a time."""
 
 import math
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +33,8 @@ CONTROLS = {
     "Trained without the conic layer": SHIPPED / "controls" / "no_conic",
 }
 
+_engine = cache(conic_engine)
+
 
 def ablated_errors(sample: Sample, model: Path | None) -> dict[str, float]:
     """The error under each of PARTS and CONTROLS."""
@@ -45,7 +48,7 @@ def ablated_errors(sample: Sample, model: Path | None) -> dict[str, float]:
     def error(estimate: Estimate | None) -> float:
         return angle_deg(estimate.ray, truth) if estimate else NULL_ERROR_DEG
 
-    search = ConicSearch(conic_engine(model), levels, canvas)
+    search = ConicSearch(_engine(model), levels, canvas)
     errors = [
         error(by_lines(tool, canvas)),
         angle_deg(_lattice_search(search, tool, canvas), truth),
@@ -54,7 +57,7 @@ def ablated_errors(sample: Sample, model: Path | None) -> dict[str, float]:
         min(map(error, fit_estimates(tool, canvas)), default=NULL_ERROR_DEG),
     ]
     return dict(zip(PARTS, errors, strict=True)) | {
-        name: error(ConicSearch(conic_engine(folder), levels, canvas).estimate(tool))
+        name: error(ConicSearch(_engine(folder), levels, canvas).estimate(tool))
         for name, folder in CONTROLS.items()
     }
 

@@ -14,8 +14,8 @@ from rtseg.errors import InputError
 from rtseg.result import Result
 from rtseg.segmentation.model import Model
 from rtseg.segmentation.pathways import GPU_ENGINES, pathways_for
-from rtseg.segmentation.prediction import Pathway, Prediction
-from rtseg.segmentation.selectors import PATHWAYS, SelectorName, load_selector, margin
+from rtseg.segmentation.prediction import PATHWAYS, Pathway, Prediction
+from rtseg.segmentation.selectors import SelectorName, load_selector, margin
 from rtseg.tools.finder import ToolFinder
 from rtseg.video.frame import Frame
 from rtseg.views.field import Field
@@ -39,12 +39,12 @@ class Segmenter:
         calibration: Path | str | None = None,
         conic_model: Path | str | None = None,
     ) -> None:
-        self.selector, self.vp = selector, vp
+        self.selector = selector
         self.field = Field.parse(field) if isinstance(field, str) else field
         self.model = Model.load(model)
         self._calibration = None if calibration is None else Path(calibration)
         self._conic_model = None if conic_model is None else Path(conic_model)
-        self._finder = self.new_tool_finder()
+        self._finder = ToolFinder(vp, self._calibration, self._conic_model)
         self._selectors = cache(partial(load_selector, model=self.model))
         loaded = rtseg_engines.load(self.model.network, engine)
         self.engine, self.notice = loaded.name, loaded.notice
@@ -61,6 +61,14 @@ class Segmenter:
         if name not in (names := get_args(SelectorName)):
             raise InputError(f"No selector is named {name!r}: use one of {', '.join(names)}.")
         self._selector = name
+
+    @property
+    def vp(self) -> str:
+        return self._finder.method
+
+    @vp.setter
+    def vp(self, method: str) -> None:
+        self._finder.method = method
 
     def segment(self, rgb: Picture) -> Result:
         """`rgb` is uint8 (height, width, 3). Nothing is remembered between calls."""
@@ -85,9 +93,9 @@ class Segmenter:
         pathway: Pathway,
         tracker: ToolFinder | None = None,
     ) -> Result:
-        finder = tracker or self._finder
-        finder.method = self.vp
-        tools = finder.find(
+        if tracker:
+            tracker.method = self.vp
+        tools = (tracker or self._finder).find(
             prediction.probability(pathway),
             prediction.warps.visible,
             field,

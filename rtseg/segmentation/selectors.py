@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 
@@ -11,10 +11,9 @@ from rtseg.arrays import Floats
 from rtseg.model_folder import Tensors
 from rtseg.segmentation.features import dispute_features, mask_stack, published_features
 from rtseg.segmentation.model import Model
-from rtseg.segmentation.prediction import Pathway, Prediction
+from rtseg.segmentation.prediction import PATHWAYS, Pathway, Prediction
 
 SelectorName = Literal["auto", "features", "cnn", "rect", "polar", "blend"]
-PATHWAYS: tuple[Pathway, ...] = get_args(Pathway)
 
 # Gives the Dice expected of each of PATHWAYS, up to a constant; -inf for one never picked.
 Selector = Callable[[Prediction], Floats]

@@ -42,10 +42,19 @@ class Scored(NamedTuple):
     score: float  # how many of the tolerances it is expected to meet
 
 
-@cache
 def conic_engine(folder: Path | None = None) -> rtseg_engines.Engine:
+    """A user's folder is read afresh, since it may have been trained again."""
+    return _shipped_engine() if folder is None else _engine_of(ConicModel.load(folder))
+
+
+@cache
+def _shipped_engine() -> rtseg_engines.Engine:
+    return _engine_of(ConicModel.load())
+
+
+def _engine_of(model: ConicModel) -> rtseg_engines.Engine:
     """On the CPU even beside a GPU: the network is smaller than a round trip to one."""
-    return rtseg_engines.load(ConicModel.load(folder).network, "cpu")
+    return rtseg_engines.load(model.network, "cpu")
 
 
 class ConicSearch:

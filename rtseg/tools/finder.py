@@ -17,6 +17,7 @@ from rtseg.tools.tips import find_tip
 from rtseg.tools.tool import Tool
 from rtseg.tools.tracks import Track, Tracker
 from rtseg.views.field import Field
+from rtseg_engines import Engine
 
 METHODS = ("conic", "lines", "triangle")
 # A network's outline can be clean, straight and in the wrong place. This is by how much, at the end
@@ -34,6 +35,7 @@ class ToolFinder:
         conic_model: Path | None = None,
     ) -> None:
         self._conic_model = conic_model
+        self._engine: Engine | None = None
         self._lens = None if calibration is None else read_calibration(Path(calibration))
         self._canvas: tuple[object, Canvas] | None = None
         self.method = method
@@ -49,8 +51,8 @@ class ToolFinder:
             raise InputError(
                 f"There is no vanishing-point method {method!r}: use {', '.join(METHODS)}."
             )
-        if method == "conic":
-            conic_engine(self._conic_model)  # loads now, so that no frame waits for it
+        if method == "conic" and self._engine is None:
+            self._engine = conic_engine(self._conic_model)  # now, so that no frame waits for it
         self._method = method
 
     def reset(self) -> None:
@@ -105,7 +107,8 @@ class ToolFinder:
             return [
                 (by_lines if method == "lines" else by_triangle)(tool, canvas) for tool in tools
             ]
-        search = ConicSearch(conic_engine(self._conic_model), levels, canvas)
+        assert self._engine is not None
+        search = ConicSearch(self._engine, levels, canvas)
         return [
             search.estimate(tool, track.expected) for tool, track in zip(tools, tracks, strict=True)
         ]

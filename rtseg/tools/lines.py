@@ -36,7 +36,7 @@ class Line:
             length += abs(last - first) + 1
         centre = total / count
         direction = unit(cmath.sqrt(squares / count - centre * centre))
-        if dot(direction, last - first) < 0:
+        if dot(direction, strokes[-1].last - strokes[-1].first) < 0:
             direction = -direction
         behind, ahead = math.inf, -math.inf
         for stroke in strokes:

@@ -11,7 +11,7 @@ from rtseg.video.frame import Frame
 _JITTER_PERIODS = 2.5
 _SHORTEST_STEP_S = 1e-4
 _HICCUP_S = 0.25  # lateness that is made up for without skipping
-_LONGEST_WAIT_S = 5.0  # a longer gap between frames is a jump in the clock, not a pause
+LONGEST_GAP_S = 5.0  # a longer gap between frames is a jump in the clock, not a pause
 
 
 class Timeline:
@@ -60,7 +60,7 @@ def paced(frames: Iterator[Frame], stop: Event, *, are_stored: bool = True) -> I
     zero_s: float | None = None
     for frame in frames:
         now_s = time.perf_counter()
-        if zero_s is None or zero_s + frame.time_s - now_s > _LONGEST_WAIT_S:
+        if zero_s is None or zero_s + frame.time_s - now_s > LONGEST_GAP_S:
             zero_s = now_s - frame.time_s
         due_s = zero_s + frame.time_s
         if stop.wait(due_s - now_s):

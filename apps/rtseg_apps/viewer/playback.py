@@ -11,9 +11,9 @@ from threading import Condition, Event
 from rtseg.video.frame import Frame
 from rtseg.video.source import DEFAULT_RATE, Source
 from rtseg.video.streams import Pipe
+from rtseg.video.timing import LONGEST_GAP_S
 
 POLL_S = 0.05  # how soon a stop is noticed
-_LONGEST_GAP_S = 5.0  # between two frames; a longer one is a jump in the file's clock
 
 
 class Transport:
@@ -126,7 +126,7 @@ class Playback(Source):
         due_s, last_time_s = time.perf_counter(), None
         for frame in frames:
             if last_time_s is not None:
-                due_s += min(frame.time_s - last_time_s, _LONGEST_GAP_S)
+                due_s += min(frame.time_s - last_time_s, LONGEST_GAP_S)
             if not self._transport.admit(frame.time_s, due_s, stop, is_first=last_time_s is None):
                 return
             frame.arrived_s, last_time_s = time.perf_counter(), frame.time_s
