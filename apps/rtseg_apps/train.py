@@ -15,23 +15,18 @@ def train(
     out: Annotated[Path, Option(help="The model folder to write.")],
     data: Annotated[list[Path] | None, Argument(help="Folders of pictures and masks.")] = None,
     preset: Annotated[
-        Literal["finetune", "fresh", "slim", "distil", "paper", "conic"],
+        Literal["finetune", "fresh", "slim", "paper", "conic"],
         Option(
             help="finetune: start from a model. fresh: from ImageNet weights, which it downloads. "
             "slim: prune a fresh --model to the shipped one's speed. "
-            "distil: fine-tune with a DINOv2 teacher, which it downloads and trains first. "
             "paper: the two published U-Nets. conic: the vanishing-point network, from no data."
         ),
     ] = "finetune",
     model: Annotated[
         Path | None, Option(help="The model to fine-tune; by default the shipped one.")
     ] = None,
-    unlabelled: Annotated[
-        list[Path] | None, Option(help="For distil: a video or pictures with no masks; repeatable.")
-    ] = None,
     tool_values: ToolValues = None,
     steps: Annotated[int | None, Option(min=0, help="By default the preset's.")] = None,
-    teacher_steps: Annotated[int | None, Option(min=1, help="For distil.")] = None,
     learning_rate: Annotated[float | None, Option(min=0, help="By default the preset's.")] = None,
     size: Annotated[int | None, Option(help="The side of each view, a multiple of 32.")] = None,
     hold_out: Annotated[
@@ -53,8 +48,6 @@ def train(
         raise InputError(f"{out} is a file: give --out a folder.")
     if (out / CARD).exists() and not overwrite:
         raise InputError(f"{out} already holds a model: choose another folder, or add --overwrite.")
-    if (unlabelled or teacher_steps) and preset != "distil":
-        raise InputError("--unlabelled and --teacher-steps need a teacher: add --preset distil.")
     if preset == "conic":
         if data or model or size or learning_rate is not None:
             raise InputError("--preset conic makes its own data: give only --steps and --seed.")
@@ -64,7 +57,7 @@ def train(
         raise InputError("No data: name a folder of pictures and masks.")
     if size is not None and size not in SIZES:
         raise InputError(f"--size {size} will not do: give a multiple of 32, up to {SIZES[-1]}.")
-    start = Model.load(model) if preset in ("finetune", "slim", "distil") else None
+    start = Model.load(model) if preset in ("finetune", "slim") else None
     if model and not start:
         raise InputError(f"--preset {preset} starts afresh: drop it, or drop --model.")
     recipe = recipe_for(preset, start.card if start else None)
@@ -72,13 +65,12 @@ def train(
         recipe,
         steps=recipe.steps if steps is None else steps,
         learning_rate=recipe.learning_rate if learning_rate is None else learning_rate,
-        teacher_steps=teacher_steps or recipe.teacher_steps,
         size=size or recipe.size,
         hold_out=hold_out,
         held_videos=tuple(hold_video or ()),
         seed=seed,
     )
-    job = trainer.Job(data, out, recipe, start, tool_values, unlabelled or ())
+    job = trainer.Job(data, out, recipe, start, tool_values)
     scores = trainer.train(job, track, say).card.scores
     for pathway, dice in scores.get("held_out_dice", {}).items():
         say(f"Held-out Dice, {pathway}: {dice:.3f}")

@@ -8,12 +8,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from rtseg.arrays import Floats
 from rtseg.segmentation.gpu_scaling import scaled_on_gpu
 from rtseg.segmentation.model import Model
 from rtseg.segmentation.prediction import Prediction
 from rtseg.video.frame import Frame
 from rtseg.views.field import Field
-from rtseg.views.warps import Warps, as_grid, warps_for
+from rtseg.views.warps import Warps, warps_for
 from rtseg_engines import Engine
 from rtseg_engines.runtimes.gpu import GpuEngine
 
@@ -54,10 +55,15 @@ class _Grids(NamedTuple):
 def _grids(warps: Warps, device: torch.device) -> _Grids:
     size = len(warps.visible)
     wrapped = warps.wrapped(np.arange(size * size).reshape(size, size))
-    to_polar = as_grid(warps.to_polar, warps.visible.shape)
-    to_rect = as_grid(warps.to_rect, wrapped.shape)
+    to_polar = _normalised(warps.to_polar, warps.visible.shape)
+    to_rect = _normalised(warps.to_rect, wrapped.shape)
     arrays = (warps.visible, to_polar, to_rect, wrapped)
     return _Grids(*(torch.tensor(array[None], device=device) for array in arrays))
+
+
+def _normalised(positions: Floats, shape: tuple[int, ...]) -> Floats:
+    """Pixel (x, y) as `grid_sample` wants them: -1 to 1 between the picture's outer edges."""
+    return np.asarray((2 * positions + 1) / shape[::-1] - 1, np.float32)
 
 
 def _sample(channels: Tensor, grid: Tensor) -> Tensor:

@@ -19,7 +19,7 @@ IMAGENET_STD = (0.229, 0.224, 0.225)
 SLIM_WIDTHS = (64, 64, 64, 112, 112, 192, 160, 160, 160, 320, 384, 384, 480, 480)
 
 
-def conv_block(inputs: int, outputs: int, kernel: int) -> nn.Sequential:
+def _conv_block(inputs: int, outputs: int, kernel: int) -> nn.Sequential:
     return nn.Sequential(
         nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, bias=False),
         nn.BatchNorm2d(outputs),
@@ -31,25 +31,11 @@ def _doubled(features: Tensor) -> Tensor:
     return functional.interpolate(features, scale_factor=2.0, mode="nearest")
 
 
-class Normalise(nn.Module):
-    """Pictures in 0..1, as encoders that were pretrained on ImageNet expect them."""
-
-    mean: Tensor
-    std: Tensor
-
-    def __init__(self) -> None:
-        super().__init__()
-        for name, values in (("mean", IMAGENET_MEAN), ("std", IMAGENET_STD)):
-            self.register_buffer(name, torch.tensor(values).view(1, 3, 1, 1), persistent=False)
-
-    def forward(self, pictures: Tensor) -> Tensor:
-        return (pictures - self.mean) / self.std
-
-
 class MobileUNet(nn.Module):
     """A MobileNetV3 encoder with a thin decoder that does no work at full resolution."""
 
-    FEATURES = 96 + 112  # where the decoder meets the encoder, at stride 16
+    mean: Tensor
+    std: Tensor
 
     def __init__(self, pretrained: bool = False) -> None:
         super().__init__()
@@ -64,31 +50,24 @@ class MobileUNet(nn.Module):
                 stages[5],  # stride 32, 160 channels
             ]
         )
-        self.bottom = conv_block(160, 96, 1)
+        self.bottom = _conv_block(160, 96, 1)
         self.decoder = nn.ModuleList(
-            [
-                conv_block(self.FEATURES, 64, 3),
-                conv_block(64 + 40, 32, 3),
-                conv_block(32 + 24, 16, 3),
-            ]
+            [_conv_block(96 + 112, 64, 3), _conv_block(64 + 40, 32, 3), _conv_block(32 + 24, 16, 3)]
         )
         self.head = nn.Sequential(nn.Conv2d(16, 4, 3, padding=1), nn.PixelShuffle(2))
-        self.normalise = Normalise()
+        self.register_buffer("mean", torch.tensor(IMAGENET_MEAN).view(1, 3, 1, 1), persistent=False)
+        self.register_buffer("std", torch.tensor(IMAGENET_STD).view(1, 3, 1, 1), persistent=False)
 
     def forward(self, pictures: Tensor) -> Tensor:
-        return self.with_features(pictures)[0]
-
-    def with_features(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits, and FEATURES channels at stride 16."""
-        features, skips, joined = self.normalise(pictures), [], []
+        features = (pictures - self.mean) / self.std
+        skips = []
         for stage in self.encoder:
             features = stage(features)
             skips.append(features)
         features = self.bottom(skips.pop())
         for block in self.decoder:
-            joined.append(torch.cat([_doubled(features), skips.pop()], dim=1))
-            features = block(joined[-1])
-        return functional.interpolate(self.head(features), None, 2.0, "bilinear"), joined[0]
+            features = block(torch.cat([_doubled(features), skips.pop()], dim=1))
+        return functional.interpolate(self.head(features), scale_factor=2.0, mode="bilinear")
 
     def blocks(self) -> list[nn.Module]:
         """The encoder's inverted residuals, which expand to hidden channels and project back."""

@@ -24,33 +24,30 @@ _FIELDS = [Field(_FRAME)] * 7 + [
 ]
 
 
-class Batches(torch.utils.data.Dataset[tuple[Tensor, ...]]):
+class Batches(torch.utils.data.Dataset[tuple[Tensor, Tensor, Tensor]]):
     """Batch `step` depends on the seed and the step alone, so a resumed run sees the same data."""
 
-    def __init__(self, examples: Sequence[Example], recipe: Recipe, polar: bool = True) -> None:
-        self._examples, self.recipe = examples, recipe
+    def __init__(self, examples: Sequence[Example], recipe: Recipe) -> None:
+        self._examples, self._recipe = examples, recipe
         self._cumulative = np.cumsum(draw_chances(examples))
-        self._are_polar = [False] * recipe.batch + [True] * (recipe.batch if polar else 0)
 
-    def __getitem__(self, step: int) -> tuple[Tensor, ...]:
-        """Pictures (n, 3, size, size), then masks and pixel weights (n, 1, size, size), uint8
-        but for the weights. Rectangular views come before polar ones."""
-        rng = np.random.default_rng([self.recipe.seed, step])
+    def __getitem__(self, step: int) -> tuple[Tensor, Tensor, Tensor]:
+        """Pictures (2n, 3, size, size), then masks and pixel weights (2n, 1, size, size), uint8
+        but for the weights. The first n are rectangular views and the rest polar."""
+        recipe = self._recipe
+        rng = np.random.default_rng([recipe.seed, step])
         views, weights = [], []
-        for polar in self._are_polar:
-            warps = self.draw_warps(rng)
-            layers = self.scene(warps, rng)
+        for polar in [False] * recipe.batch + [True] * recipe.batch:
+            warps = warps_for(_FIELDS[rng.integers(len(_FIELDS))], recipe.size, recipe.layout)
+            layers = self._scene(warps, rng)
             views.append(warps.unroll(layers) if polar else layers)
-            weights.append(pixel_weights(warps, polar and not self.recipe.published))
-        return *as_tensor(views).split(3, 1), as_tensor(weights)
+            weights.append(_pixel_weights(warps, polar and not recipe.published))
+        batch = torch.from_numpy(np.stack(views)).permute(0, 3, 1, 2)
+        return batch[:, :3], batch[:, 3:], torch.from_numpy(np.stack(weights))[:, None]
 
-    def draw_warps(self, rng: Generator) -> Warps:
-        return warps_for(_FIELDS[rng.integers(len(_FIELDS))], self.recipe.size, self.recipe.layout)
-
-    def scene(self, warps: Warps, rng: Generator) -> Picture:
-        """A rectangular view, with its mask as a fourth layer."""
+    def _scene(self, warps: Warps, rng: Generator) -> Picture:
         layers = self._draw(rng)
-        if not self.recipe.published:
+        if not self._recipe.published:
             if rng.random() < 0.15:
                 layers = _withdraw(layers, rng)
             if rng.random() < 0.3:
@@ -59,7 +56,7 @@ class Batches(torch.utils.data.Dataset[tuple[Tensor, ...]]):
             if rng.random() < 0.02:
                 layers = _featureless(len(layers), rng)
         picture = cv2.cvtColor(layers, cv2.COLOR_RGBA2RGB)
-        picture = add_noise(picture, rng) if self.recipe.published else spoil(picture, rng)
+        picture = add_noise(picture, rng) if self._recipe.published else spoil(picture, rng)
         layers = cv2.merge([picture, layers[..., 3].copy()])
         border = np.array([rng.choice([0, 0, int(rng.integers(40))])] * 3 + [0], np.uint8)
         layers.view(np.uint32)[~warps.visible] = border.view(np.uint32)
@@ -67,16 +64,11 @@ class Batches(torch.utils.data.Dataset[tuple[Tensor, ...]]):
 
     def _draw(self, rng: Generator) -> Picture:
         index = int(np.searchsorted(self._cumulative[:-1], rng.random()))
-        return reframe(self._examples[index].layers, self.recipe.size, rng)
-
-
-def as_tensor(arrays: Sequence[Floats]) -> Tensor:
-    """(n, layers, size, size), laid out with its channels last."""
-    return torch.from_numpy(np.stack([np.atleast_3d(each) for each in arrays])).permute(0, 3, 1, 2)
+        return reframe(self._examples[index].layers, self._recipe.size, rng)
 
 
 @cache
-def pixel_weights(warps: Warps, by_area: bool) -> Floats:
+def _pixel_weights(warps: Warps, by_area: bool) -> Floats:
     """Masks are judged in the picture, where a polar pixel at the rim covers the most."""
     if not by_area:
         return np.ones(warps.visible.shape, np.float32)

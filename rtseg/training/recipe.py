@@ -18,7 +18,6 @@ class Recipe:
     hold_out: float = 0.15  # share of the frames kept back to fit the selectors
     held_videos: tuple[str, ...] = ()  # or name the videos, by shell patterns
     seed: int = 0
-    teacher_steps: int = 0  # if any, a teacher is trained first, and the network learns from it
 
     @property
     def published(self) -> bool:
@@ -29,8 +28,7 @@ class Recipe:
 PRESETS = {
     "finetune": Recipe(steps=1500, learning_rate=3e-4),
     "fresh": Recipe(steps=10_000, learning_rate=1e-3),
-    "slim": Recipe(steps=1500, learning_rate=3e-4, architecture="slim_unet"),
-    "distil": Recipe(steps=5200, learning_rate=8e-4, teacher_steps=3000),
+    "slim": Recipe(steps=7000, learning_rate=5e-4, architecture="slim_unet"),
     "paper": Recipe(5000, 1e-4, batch=2, architecture="paper_pair", layout="radii"),
 }
 
@@ -43,8 +41,6 @@ def recipe_for(preset: str, start: Card | None) -> Recipe:
         if start.architecture != PRESETS["fresh"].architecture:
             raise InputError("--preset slim needs a --model that --preset fresh began.")
         recipe = PRESETS[preset]
-    elif preset == "distil" and start.architecture == "paper_pair":
-        raise InputError("--preset distil cannot teach the paper's networks: use another --model.")
     else:
         recipe = PRESETS["paper" if start.architecture == "paper_pair" else preset]
         recipe = replace(recipe, architecture=start.architecture)

@@ -1,25 +1,36 @@
 """From folders of labelled frames to a model folder."""
 
-from collections.abc import Callable, Sequence
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Protocol, TypeVar
 
 import numpy as np
+import torch
 
 from rtseg.errors import InputError
 from rtseg.labelled.folders import find_pairs
 from rtseg.labelled.frames import read_frames
 from rtseg.segmentation.model import Card, Model, stored
+from rtseg.segmentation.networks import MobileUNet, segmentation_network
 from rtseg.segmentation.prediction import PATHWAYS
+from rtseg.training.batches import Batches
+from rtseg.training.descent import Descent
 from rtseg.training.examples import Example, split
+from rtseg.training.pruning import pruned
 from rtseg.training.recipe import Recipe
-from rtseg.training.run import Run, Track
 from rtseg.training.selector_fit import FOLDS, fit_selectors
 from rtseg.training.trials import Trial, run_trials, variants_of
-from rtseg.training.unlabelled import read_unlabelled
+
+T = TypeVar("T")
 
 # With fewer held-out frames than this, new selectors would be worse than inherited ones.
 FRAMES_TO_REFIT = 20
+
+
+class Track(Protocol):
+    def __call__(self, items: Iterable[T], what: str, total: int, done: int = 0) -> Iterable[T]: ...
 
 
 @dataclass(frozen=True)
@@ -29,7 +40,6 @@ class Job:
     recipe: Recipe
     start: Model | None  # None starts afresh
     tool_values: str | None = None
-    unlabelled: Sequence[Path] = ()
 
 
 def train(job: Job, track: Track, say: Callable[[str], None]) -> Model:
@@ -46,15 +56,19 @@ def train(job: Job, track: Track, say: Callable[[str], None]) -> Model:
         )
     say(f"Training on {len(training)} frames; {len(held_out)} are held out.")
 
-    unlabelled = [
-        Example.of(frame, recipe.size) for path in job.unlabelled for frame in read_unlabelled(path)
-    ]
+    torch.manual_seed(recipe.seed)
+    batches = Batches(training, recipe)
+    network = _starting_network(job, batches)
     job.out.mkdir(parents=True, exist_ok=True)
-    run = Run(recipe, job.start, training, unlabelled, job.out, track, say)
-    network = run.trained_network()
+    checkpoint = job.out / f"checkpoint-{_fingerprint(job, training)}.safetensors"
+    descent = Descent(network, recipe, checkpoint)
+    if descent.step:
+        say(f"Resuming from step {descent.step}.")
+    for _ in track(descent.run(batches), "Training", recipe.steps, descent.step):
+        pass
 
     total = len(held_out) * variants_of(held_out, recipe)
-    trials = list(track(run_trials(network, held_out, recipe), "Testing", total))
+    trials = list(track(run_trials(descent.averaged, held_out, recipe), "Testing", total))
     if job.start is None or len(held_out) >= FRAMES_TO_REFIT:
         say("Fitting the selectors.")
         selectors = fit_selectors(trials, recipe.seed)
@@ -62,13 +76,32 @@ def train(job: Job, track: Track, say: Callable[[str], None]) -> Model:
         say("Too few frames are held out to fit selectors: keeping the starting model's.")
         selectors = job.start.selectors
 
-    model = Model(_card(job, training, len(unlabelled), trials), stored(network), selectors)
+    model = Model(_card(job, training, trials), stored(descent.averaged), selectors)
     model.save(job.out)
-    run.remove_checkpoints()
+    checkpoint.unlink(missing_ok=True)
     return model
 
 
-def _card(job: Job, training: Sequence[Example], unlabelled: int, trials: Sequence[Trial]) -> Card:
+def _starting_network(job: Job, batches: Batches) -> torch.nn.Module:
+    if job.start is None:
+        return segmentation_network(job.recipe.architecture, pretrained=True)
+    network = job.start.module()
+    if job.recipe.architecture == job.start.card.architecture:
+        return network
+    assert isinstance(network, MobileUNet)
+    return pruned(network, batches)
+
+
+def _fingerprint(job: Job, training: Sequence[Example]) -> str:
+    """Names a run, so that it resumes from its own checkpoint and no other."""
+    digest = hashlib.sha256(repr(job.recipe).encode())
+    start = job.start.weights.values() if job.start else []
+    for array in [*sorted(start, key=np.ndarray.tobytes), *(e.layers for e in training)]:
+        digest.update(array.tobytes())
+    return digest.hexdigest()[:12]
+
+
+def _card(job: Job, training: Sequence[Example], trials: Sequence[Trial]) -> Card:
     """Terms and credits carry over. Folder names, which may name patients, stay out."""
     recipe = job.recipe
     card = Card(recipe.architecture, recipe.size, recipe.layout)
@@ -76,7 +109,6 @@ def _card(job: Job, training: Sequence[Example], unlabelled: int, trials: Sequen
         card = replace(job.start.card, architecture=recipe.architecture, size=recipe.size)
     run = asdict(recipe) | {
         "frames": len(training),
-        "unlabelled_frames": unlabelled,
         "videos": len({e.pair.video for e in training}),
     }
     del run["held_videos"]

@@ -52,11 +52,6 @@ class Warps:
         return np.asarray(np.abs(down[..., 0] * across[..., 1] - down[..., 1] * across[..., 0]))
 
 
-def as_grid(positions: Floats, shape: tuple[int, ...]) -> Floats:
-    """A map as torch's `grid_sample` wants it: -1 to 1 between the picture's outer edges."""
-    return np.asarray((2 * positions + 1) / shape[::-1] - 1, np.float32)
-
-
 def _sample(picture: Floats, positions: Floats) -> Floats:
     no_second_map: Any = None
     return cv2.remap(

@@ -65,7 +65,7 @@ def test_a_killed_run_resumes_to_the_very_same_weights(job, tmp_path, monkeypatc
     with pytest.raises(KeyboardInterrupt):
         run(job, killed_midway)
     resumed, said = run(job)
-    assert "Training: resuming from step 2." in said
+    assert "Resuming from step 2." in said
     assert all(np.array_equal(resumed.weights[name], whole.weights[name]) for name in whole.weights)
 
 
