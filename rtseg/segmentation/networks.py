@@ -14,6 +14,7 @@ from torch.nn import functional
 MOBILENET = "mobilenetv3_large_100.ra_in1k"
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
+SKIPPED_BLOCKS = 0.15  # in training, the chance that the deepest block is left out for a picture
 # The hidden channels that the slim network keeps in each of the encoder's blocks, of 64 to 960.
 # ONNX Runtime works in sixteens, and pads any other number.
 SLIM_WIDTHS = (64, 64, 64, 112, 112, 192, 160, 160, 160, 320, 384, 384, 480, 480)
@@ -39,7 +40,7 @@ class MobileUNet(nn.Module):
 
     def __init__(self, pretrained: bool = False) -> None:
         super().__init__()
-        encoder = timm.create_model(MOBILENET, pretrained=pretrained)
+        encoder = timm.create_model(MOBILENET, pretrained=pretrained, drop_path_rate=SKIPPED_BLOCKS)
         stages = list(encoder.get_submodule("blocks").children())
         stem = [encoder.get_submodule("conv_stem"), encoder.get_submodule("bn1")]
         self.encoder = nn.ModuleList(

@@ -31,6 +31,15 @@ def _blood(picture: Picture, rng: Generator) -> Picture:
     return _mix(picture, cv2.transform(picture, stain), patches.clip(0, rng.uniform(0.5, 0.9)))
 
 
+def add_pools(picture: Picture, tools: Picture, rng: Generator) -> Picture:
+    """Cavities and clots, behind the tools: dark, sharp-edged, and easily taken for a shaft."""
+    tint = np.diag(rng.uniform(0.08, 0.45) * np.array([1, *[rng.uniform(0.4, 1)] * 2]))
+    size = len(picture)
+    cloud = _cloud(size, int(rng.integers(4, 9)), rng) + 0.15 * _cloud(size, 24, rng)
+    pools = ((cloud - 0.8) * rng.uniform(5, 25)).clip(0, 1) * (1 - tools / np.float32(255))
+    return _mix(picture, cv2.transform(picture, tint), pools)
+
+
 def _shadow(picture: Picture, rng: Generator) -> Picture:
     dark = cv2.convertScaleAbs(picture, alpha=rng.uniform(0.15, 0.6))
     return _mix(picture, dark, 1.6 * _cloud(len(picture), 3, rng) - 0.4)
