@@ -36,7 +36,8 @@ weights: setup
 	$(TRAIN) $(HELD) --preset fresh --size 192 --out build/weights/1
 	$(TRAIN) $(HELD) --model build/weights/1 --size 256 --steps 6000 --learning-rate 7e-4 --seed 1 \
 		--out build/weights/2
-	$(TRAIN) --hold-out 0 --model build/weights/2 --steps 4000 --learning-rate 5e-4 --seed 2 \
+	$(TRAIN) $(HELD) --preset slim --model build/weights/2 --seed 3 --out build/weights/3
+	$(TRAIN) --hold-out 0 --model build/weights/3 --steps 4000 --learning-rate 4e-4 --seed 4 \
 		--out build/weights/model
 
 $(VENV)/.ready: pyproject.toml constraints.txt

@@ -20,9 +20,10 @@ from rtseg.views.field import Field
 from rtseg_engines import Engine
 
 METHODS = ("conic", "lines", "triangle")
-# A network's outline can be clean, straight and in the wrong place. This is by how much, at the end
-# of a side, in canvas pixels: fitted against labelled masks of videos that it had not trained on.
-PREDICTED_SIDE_ERROR = 0.5
+# A network's outline can be clean, straight and in the wrong place. These two are fitted against
+# the labelled masks of videos that it had not trained on.
+PREDICTED_SIDE_ERROR = 0.35  # at the end of a side, in canvas pixels
+PREDICTED_SHAPE_ODDS = 0.8  # that it is the tool's outline at all
 
 
 class ToolFinder:
@@ -88,7 +89,8 @@ class ToolFinder:
                 one, other = estimate.sides
                 estimate.sides = one.trimmed_to(tool.points), other.trimmed_to(tool.points)
                 if probability.dtype != bool:
-                    estimate.confidence *= estimate.odds_despite(PREDICTED_SIDE_ERROR, canvas)
+                    odds = estimate.odds_despite(PREDICTED_SIDE_ERROR, canvas)
+                    estimate.confidence *= PREDICTED_SHAPE_ODDS * odds
             tip = track.steady_tip(find_tip(tool, estimate.sides if estimate else None), canvas)
             steady = track.steady_point(estimate, canvas) if estimate else None
             tools.append(describe(track.id, tool, tip, steady, canvas))

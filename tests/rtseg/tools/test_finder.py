@@ -112,7 +112,7 @@ def test_a_networks_answer_is_trusted_less_than_a_mask_where_the_sides_are_short
         )
         return soft.confidence / hard.confidence
 
-    assert trust(shapes.shaft((0, 150), (170, 110), depths=(18, 50), radius=4)) > 0.9
+    assert trust(shapes.shaft((0, 150), (170, 110), depths=(18, 50), radius=4)) > 0.75
     assert trust(shapes.shaft((0, 150), (70, 130), depths=(40, 50), radius=2)) < 0.6
 
 
