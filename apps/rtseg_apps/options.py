@@ -147,7 +147,9 @@ class SharedOptions:
 
     def segmenter(self) -> "Segmenter":
         from rtseg.segmentation.segmenter import Segmenter
+        from rtseg.video.cores import limit_opencv_threads
 
+        limit_opencv_threads()
         return Segmenter(
             self.engine,
             self.selector,

@@ -2,6 +2,8 @@
 
 import os
 
+import cv2
+
 _FULL_HD_PIXELS = 1920 * 1200
 _MOST_THREADS = 8
 
@@ -16,3 +18,8 @@ def usable_cores() -> int:
 def codec_threads(pixels: int = 0) -> int:
     """Half the cores. On two that is one thread, which wastes no time on handing over."""
     return min(max(usable_cores() // 2, 2 if pixels > _FULL_HD_PIXELS else 1), _MOST_THREADS)
+
+
+def limit_opencv_threads() -> None:
+    """With one on every core, they hold up the network. Process-wide, so only commands call it."""
+    cv2.setNumThreads(codec_threads())
