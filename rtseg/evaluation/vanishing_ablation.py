@@ -39,16 +39,16 @@ _engine = cache(conic_engine)
 def ablated_errors(sample: Sample, model: Path | None) -> dict[str, float]:
     """The error under each of PARTS and CONTROLS."""
     canvas = Canvas.whole(sample.visible)
-    levels = canvas.draw(sample.mask)
-    tools = find_silhouettes(trace(sample.mask, canvas), canvas)
-    if not tools:
+    outline = trace(sample.mask, canvas)
+    tools = find_silhouettes(outline, canvas)
+    if outline is None or not tools:
         return dict.fromkeys([*PARTS, *CONTROLS], NULL_ERROR_DEG)
     tool, truth = tools[0], true_ray(sample.tools[0])
 
     def error(estimate: Estimate | None) -> float:
         return angle_deg(estimate.ray, truth) if estimate else NULL_ERROR_DEG
 
-    search = ConicSearch(_engine(model), levels, canvas)
+    search = ConicSearch(_engine(model), outline.levels, canvas)
     errors = [
         error(by_lines(tool, canvas)),
         angle_deg(_lattice_search(search, tool, canvas), truth),
@@ -57,7 +57,7 @@ def ablated_errors(sample: Sample, model: Path | None) -> dict[str, float]:
         min(map(error, fit_estimates(tool, canvas)), default=NULL_ERROR_DEG),
     ]
     return dict(zip(PARTS, errors, strict=True)) | {
-        name: error(ConicSearch(_engine(folder), levels, canvas).estimate(tool))
+        name: error(ConicSearch(_engine(folder), outline.levels, canvas).estimate(tool))
         for name, folder in CONTROLS.items()
     }
 

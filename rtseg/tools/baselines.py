@@ -1,12 +1,10 @@
 """The two classical methods. Neither uses a network."""
 
-import math
-
 import cv2
 import numpy as np
 
 from rtseg.tools.canvas import Canvas
-from rtseg.tools.estimates import CONFIDENT_DEG, Estimate, fit_estimates
+from rtseg.tools.estimates import Estimate, confidence_for, fit_estimates
 from rtseg.tools.lines import Line
 from rtseg.tools.plane import as_pairs, as_places, corners, dot, unit
 from rtseg.tools.segments import between
@@ -61,7 +59,7 @@ def _side_towards(apex: complex, foot: complex, tool: Silhouette) -> Side:
 
 def _with_confidence(estimate: Estimate, tool: Silhouette) -> Estimate:
     """The fit must be close, and sides that explain little of the outline may be the wrong ones."""
-    close = math.erf(CONFIDENT_DEG / math.sqrt(2) / (2 * estimate.sigma_deg + 0.1))
+    close = confidence_for(2 * estimate.sigma_deg + 0.1)
     explained = 2 * min(side.support for side in estimate.sides) / len(tool.points)
     estimate.confidence = close * min(0.5 + explained, 0.97)
     return estimate

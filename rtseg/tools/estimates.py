@@ -41,8 +41,7 @@ class Estimate:
         one, other = self.sides
         ray = _meeting(one.centre, one.direction, other, canvas)
         slopes = [end_error / max(side.half_length, 1) for side in self.sides]
-        sway_deg = _sway_deg(ray, self.sides, slopes, canvas)
-        return math.erf(CONFIDENT_DEG / (math.sqrt(2) * sway_deg + 1e-9))
+        return confidence_for(_sway_deg(ray, self.sides, slopes, canvas))
 
     def away_from(self, place: complex, canvas: Canvas) -> Ray:
         """The way that the ray moves when the point slides straight away from `place`."""
@@ -68,6 +67,11 @@ def fit_estimates(tool: Silhouette, canvas: Canvas, limit: int = MAX_PROPOSALS) 
         if not any(cosine_between(ray, known.ray) > same for known in estimates):
             estimates.append(Estimate.where_sides_meet(proposal.segment, sides, canvas))
     return estimates
+
+
+def confidence_for(sigma_deg: float) -> float:
+    """The probability that a normal error of this spread is under CONFIDENT_DEG."""
+    return math.erf(CONFIDENT_DEG / (math.sqrt(2) * sigma_deg + 1e-9))
 
 
 def cosine_between(one: Ray, other: Ray) -> float:

@@ -12,7 +12,7 @@ from torch import Tensor
 from rtseg.arrays import Floats, Picture
 from rtseg.training.examples import Example, draw_chances
 from rtseg.training.recipe import Recipe
-from rtseg.training.spoil import add_noise, add_pools, spoil
+from rtseg.training.spoil import add_noise, spoil
 from rtseg.views.field import Box, Circle, Field
 from rtseg.views.warps import Warps, warps_for
 
@@ -56,9 +56,10 @@ class Batches(torch.utils.data.Dataset[tuple[Tensor, Tensor, Tensor]]):
             if rng.random() < 0.02:
                 layers = _featureless(len(layers), rng)
         picture = cv2.cvtColor(layers, cv2.COLOR_RGBA2RGB)
-        if not self._recipe.published and rng.random() < 0.2:
-            picture = add_pools(picture, layers[..., 3], rng)
-        picture = add_noise(picture, rng) if self._recipe.published else spoil(picture, rng)
+        if self._recipe.published:
+            picture = add_noise(picture, rng)
+        else:
+            picture = spoil(picture, layers[..., 3], rng)
         layers = cv2.merge([picture, layers[..., 3].copy()])
         border = np.array([rng.choice([0, 0, int(rng.integers(40))])] * 3 + [0], np.uint8)
         layers.view(np.uint32)[~warps.visible] = border.view(np.uint32)

@@ -7,7 +7,9 @@ from numpy.random import Generator
 from rtseg.arrays import Floats, Picture
 
 
-def spoil(picture: Picture, rng: Generator) -> Picture:
+def spoil(picture: Picture, tools: Picture, rng: Generator) -> Picture:
+    if rng.random() < 0.2:
+        picture = _pools(picture, tools, rng)
     for chance, step in _STEPS:
         if rng.random() < chance:
             picture = step(picture, rng)
@@ -31,7 +33,7 @@ def _blood(picture: Picture, rng: Generator) -> Picture:
     return _mix(picture, cv2.transform(picture, stain), patches.clip(0, rng.uniform(0.5, 0.9)))
 
 
-def add_pools(picture: Picture, tools: Picture, rng: Generator) -> Picture:
+def _pools(picture: Picture, tools: Picture, rng: Generator) -> Picture:
     """Cavities and clots, behind the tools: dark, sharp-edged, and easily taken for a shaft."""
     tint = np.diag(rng.uniform(0.08, 0.45) * np.array([1, *[rng.uniform(0.4, 1)] * 2]))
     size = len(picture)
