@@ -57,7 +57,7 @@ class Pipeline:
         self._results: Channel[Result] = Channel(WAITING_FRAMES, lossy=source.live)
         self._skipped = 0  # by a live source that could not read them in time
         self._taking = threading.Lock()
-        self._stopping = threading.Event()
+        self._stopping, self._is_stopped = threading.Event(), False
         self._errors: list[BaseException] = []
         self._threads = [
             threading.Thread(target=self._guard, args=[stage], name=stage.__name__, daemon=True)
@@ -86,8 +86,11 @@ class Pipeline:
             raise self._errors[0]
 
     def stop(self) -> None:
-        """Read no more frames; those already read still arrive. Safe from any thread."""
-        self._stopping.set()
+        """Read no more frames; those already read still arrive. Safe from any thread,
+        and from a signal's handler."""
+        if not self._is_stopped:  # a handler that interrupts `set` would wait for its own lock
+            self._is_stopped = True
+            self._stopping.set()
         self._frames.close()
 
     @property
@@ -117,7 +120,7 @@ class Pipeline:
             self._results.close()
 
     def _abort(self) -> None:
-        self._stopping.set()
+        self.stop()
         for channel in (self._frames, self._turns, self._results):
             channel.close(discard=True)
 

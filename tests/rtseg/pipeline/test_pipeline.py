@@ -1,4 +1,5 @@
 import itertools
+import sys
 import threading
 
 import numpy as np
@@ -41,6 +42,23 @@ def test_a_stream_is_read_only_a_little_ahead_and_stops_when_dropped():
     results.close()
     assert next(read) < 25
     assert not stage_threads()
+
+
+def test_a_signal_may_stop_a_pipeline_that_is_closing(segmenter):
+    pipeline = Pipeline(open_source(noisy()), segmenter)
+
+    def handler(frame, *_):
+        if frame.f_code.co_name == "notify_all":  # inside a lock
+            pipeline.stop()
+
+    def close():
+        sys.settrace(handler)
+        pipeline.__exit__()
+
+    closing = threading.Thread(target=close, daemon=True)
+    closing.start()
+    closing.join(30)
+    assert not closing.is_alive()
 
 
 def test_a_failing_source_delivers_its_frames_and_then_its_error(segmenter):
