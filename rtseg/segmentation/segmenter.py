@@ -1,5 +1,6 @@
 """A loaded model, ready to segment frames."""
 
+import copy
 import time
 from collections.abc import Callable
 from functools import cache, partial
@@ -42,9 +43,7 @@ class Segmenter:
         self.selector = selector
         self.field = Field.parse(field) if isinstance(field, str) else field
         self.model = Model.load(model)
-        self._calibration = None if calibration is None else Path(calibration)
-        self._conic_model = None if conic_model is None else Path(conic_model)
-        self._finder = ToolFinder(vp, self._calibration, self._conic_model)
+        self._finder = ToolFinder(vp, calibration, conic_model)
         self._selectors = cache(partial(load_selector, model=self.model))
         loaded = rtseg_engines.load(self.model.network, engine)
         self.engine, self.notice = loaded.name, loaded.notice
@@ -106,7 +105,10 @@ class Segmenter:
         return Result(frame, field, prediction, pathway, margin(scores), tools, latency_ms)
 
     def new_tool_finder(self) -> ToolFinder:
-        return ToolFinder(self.vp, self._calibration, self._conic_model)
+        """One with no tracks, which shares the network and the lens that are already loaded."""
+        finder = copy.copy(self._finder)
+        finder.reset()
+        return finder
 
     def warm_up(self) -> None:
         """Pay for first calls now, not on the first frame."""

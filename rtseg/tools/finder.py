@@ -32,10 +32,10 @@ class ToolFinder:
     def __init__(
         self,
         method: str = "conic",
-        calibration: Path | None = None,
-        conic_model: Path | None = None,
+        calibration: Path | str | None = None,
+        conic_model: Path | str | None = None,
     ) -> None:
-        self._conic_model = conic_model
+        self._conic_model = None if conic_model is None else Path(conic_model)
         self._engine: Engine | None = None
         self._lens = None if calibration is None else read_calibration(Path(calibration))
         self._canvas: tuple[object, Canvas] | None = None

@@ -152,7 +152,6 @@ class Player(QObject):
             return
         trial = copy.copy(self.segmenter)  # builds what the choice needs while the video plays on
         trial.selector, trial.vp = selector, vp
-        trial.new_tool_finder()
         trial.warm_up()
         self.segmenter.selector, self.segmenter.vp = selector, vp
         self.chose.emit(selector, vp)
