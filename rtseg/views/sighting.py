@@ -13,6 +13,8 @@ from rtseg.views.field import Box, Circle, Field
 THUMBNAIL_SIDE = 256
 BRIGHTEST_BORDER = 140  # of 255; a flat area brighter than this is glare
 ABOVE_BORDER = 7  # grey levels that set the scene apart from the border's noise
+BRIGHTEST_FLARE = 70  # of 255, in the corners
+ABOVE_FLARE = 16
 SMALLEST_SCENE = 0.06  # share of the picture; with less lit, the frame is too dark to judge
 DIMMEST_SCENE = 40  # of 255; in less light, a rim that is not seen may still be there
 
@@ -46,6 +48,8 @@ def look(frame: Frame) -> Sighting | None:
         return None
 
     rim = fit_rim(lit, brightness)
+    if rim is None and (in_flare := _disc_in_flare(brightness)):
+        lit, rim = in_flare
     if rim is not None:
         lit = _pieces_within(lit, rim)
     elif np.median(brightness[lit]) < DIMMEST_SCENE:
@@ -69,12 +73,27 @@ def _scene(thumbnail: Picture, brightness: Floats) -> Mask:
     if level is None:
         return np.ones(brightness.shape, bool)
     border = cv2.inRange(thumbnail, level - ABOVE_BORDER, level + ABOVE_BORDER)
-    differs = cv2.morphologyEx(cv2.bitwise_not(border), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
-    outlines, _ = cv2.findContours(differs, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return _large_areas(cv2.bitwise_not(border))
+
+
+def _disc_in_flare(brightness: Floats) -> tuple[Mask, Circle] | None:
+    """Stray light tints a border unevenly. Only a rim tells such a border from a dim scene."""
+    ends = [2, 5, -6, -3]
+    level = float(np.percentile(brightness[np.ix_(ends, ends)], 80)) + ABOVE_FLARE
+    if level > BRIGHTEST_FLARE + ABOVE_FLARE:
+        return None
+    lit = _large_areas((brightness > level).view(np.uint8))
+    rim = fit_rim(lit, brightness) if lit.mean() >= SMALLEST_SCENE else None
+    return (lit, rim) if rim else None
+
+
+def _large_areas(marked: Picture) -> Mask:
+    opened = cv2.morphologyEx(marked, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
+    outlines, _ = cv2.findContours(opened, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     areas = [cv2.contourArea(outline) for outline in outlines]
     least = 0.1 * max(areas, default=0)
     large = [outline for outline, area in zip(outlines, areas, strict=True) if area >= least]
-    return cv2.drawContours(np.zeros_like(border), large, -1, (1,), cv2.FILLED).view(bool)
+    return cv2.drawContours(np.zeros_like(marked), large, -1, (1,), cv2.FILLED).view(bool)
 
 
 def _border_level(thumbnail: Picture) -> Floats | None:

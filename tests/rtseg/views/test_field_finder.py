@@ -5,7 +5,7 @@ import pytest
 from rtseg.video.frame import Frame
 from rtseg.views.field import Box, Circle, Field
 from rtseg.views.field_finder import FieldFollower, find_field
-from scenes import seen_through
+from scenes import seen_through, tissue
 
 FRAME = Box(0, 0, 640, 360)
 DISC = Field.clipped(FRAME, Circle(320, 180, 170))
@@ -29,6 +29,20 @@ def test_each_kind_of_field_is_found_on_a_black_or_grey_border(shape, border):
     found = find_field(Frame.from_rgb(seen_through(SHAPES[shape], border=border)))
     assert wrong_share(found, SHAPES[shape]) < 0.015
     assert (found.circle is None) == (SHAPES[shape].circle is None)
+
+
+@pytest.mark.parametrize("shape", ["disc", "cropped disc"])
+def test_a_border_tinted_unevenly_by_stray_light_is_still_a_border(shape):
+    flare = np.linspace((60, 28, 40), (40, 18, 26), 640)
+    picture = np.where(SHAPES[shape].visible(640, 360)[..., None], tissue(), flare)
+    found = find_field(Frame.from_rgb(picture.astype(np.uint8)))
+    assert wrong_share(found, SHAPES[shape]) < 0.015
+
+
+def test_light_that_falls_off_towards_the_corners_is_no_rim():
+    radius = np.hypot(*np.ogrid[-180:180, -320:320])
+    picture = tissue() * np.exp(-((radius[..., None] / 260) ** 2))
+    assert find_field(Frame.from_rgb(picture.astype(np.uint8))).circle is None
 
 
 def test_text_and_a_menu_beside_the_disc_are_left_out():
