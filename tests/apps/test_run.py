@@ -12,24 +12,17 @@ import pytest
 import no_network
 from live_camera import RtspCamera
 from rtseg.outputs.outputs import Outputs
-from rtseg_apps.run import main
+from rtseg_apps import run as run_command
 from video_files import count_to, numbers, read, write_video
 
 COMMAND = [sys.executable, "-c", "from rtseg_apps.run import main; main()"]
 
 
 @pytest.fixture
-def run(monkeypatch, capfd, tmp_path):
+def run(call, monkeypatch, tmp_path):
     """Runs the command in this process, in `tmp_path`; gives its status and what it said."""
     monkeypatch.chdir(tmp_path)
-
-    def call(line):
-        monkeypatch.setattr(sys, "argv", ["rtseg-run", *line.split()])
-        with pytest.raises(SystemExit) as end:
-            main()
-        return end.value.code or 0, capfd.readouterr().err
-
-    return call
+    return lambda line: call(run_command, *line.split())[::2]
 
 
 @pytest.fixture
