@@ -5,6 +5,7 @@ decode,              both pathways,                   pick, tools,
 field of view        selector                         tracks, in order
 """
 
+import atexit
 import threading
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future
@@ -68,6 +69,7 @@ class Pipeline:
         return self
 
     def __exit__(self, *_: object) -> None:
+        atexit.unregister(self.__exit__)
         self._abort()
         for thread in self._threads:
             if thread.is_alive():
@@ -75,6 +77,8 @@ class Pipeline:
         self.source.close()
 
     def __iter__(self) -> Iterator[Result]:
+        # A stream that is left unfinished would otherwise have its threads killed in mid-frame.
+        atexit.register(self.__exit__)
         # Started only now, so that a live clock does not run while the caller gets ready.
         for thread in self._threads:
             if thread.ident is None:

@@ -1,4 +1,5 @@
 import itertools
+import subprocess
 import sys
 import threading
 
@@ -42,6 +43,11 @@ def test_a_stream_is_read_only_a_little_ahead_and_stops_when_dropped():
     results.close()
     assert next(read) < 25
     assert not stage_threads()
+
+
+def test_a_script_may_end_with_its_stream_unfinished():
+    script = "import rtseg; results = rtseg.stream(rtseg.sample_video()); next(results)"
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=120)
 
 
 def test_a_signal_may_stop_a_pipeline_that_is_closing(segmenter):
