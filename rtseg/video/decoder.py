@@ -42,6 +42,7 @@ class Decoder:
         self.rate = _rate(container, self.stream, options)
         self.stamps_are_dts = container.format.name == "avi"  # which stores no display times
         self.catch_up = CatchUp(self._restart)
+        self.was_cut_off = False  # live only: the sender fell silent, or the connection broke
         self._container = container
         self._live = live
         self._is_mpeg_stream = Flags.ts_discont in Flags(container.format.flags)
@@ -106,6 +107,7 @@ class Decoder:
             except av.FFmpegError as error:
                 self._damage.note(self._time_s)
                 if self._live and not isinstance(error, av.InvalidDataError):
+                    self.was_cut_off = True
                     break
                 errors += 1
         yield av.Packet()

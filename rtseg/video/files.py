@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from threading import Lock
 
@@ -50,6 +50,9 @@ class VideoFile(Source):
         self.duration_s = self._stated_s
         if stream.duration and stream.time_base:
             self.duration_s = float(stream.duration * stream.time_base)
+        elif length and "matroska" in self._container.format.name:  # which states its end
+            start = self._container.start_time or 0
+            self.duration_s = (length - start if length > start else length) / av.time_base
         self.frame_count = stream.frames or round((self.duration_s or 0) * self.rate) or None
 
     def close(self) -> None:
@@ -100,7 +103,12 @@ class VideoFile(Source):
         with _open(path) as container:
             stream = container.streams[self._stream_index]
             start, tick_s = stream.start_time or 0, float(stream.time_base or 0)
-            stamps = (packet.pts for packet in container.demux(stream) if packet.pts is not None)
+            # No frame is shown before it is decoded, so later packets need not be read.
+            packets = takewhile(
+                lambda packet: packet.dts is None or (packet.dts - start) * tick_s < time_s,
+                container.demux(stream),
+            )
+            stamps = (packet.pts for packet in packets if packet.pts is not None)
             try:
                 return sum(0 <= (s - start) * tick_s < time_s - _SEEK_TOLERANCE_S for s in stamps)
             except av.FFmpegError:

@@ -12,7 +12,7 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
-from rtseg.errors import InputError
+from rtseg.errors import InputError, RunError
 from rtseg.video.decoder import Decoder, open_container
 from rtseg.video.devices import Device
 from rtseg.video.frame import Frame
@@ -86,8 +86,11 @@ class Reconnecting(Relayed):
         with closing(decoder.frames(_SILENCE_S if self.is_camera else math.inf)) as frames:
             for frame in frames:
                 yield frame if self.is_camera else replace(frame, captured_unix_ns=None)
-        if not self.is_camera:
-            decoder.report_damage(self.duration_s)
+        if self.is_camera:
+            return
+        if decoder.was_cut_off:
+            raise RunError(f"{self.name} stopped sending before its end: download it first.")
+        decoder.report_damage(self.duration_s)
 
     def _describe(self, container: InputContainer, decoder: Decoder) -> None:
         self.rate = decoder.rate

@@ -244,3 +244,10 @@ def test_a_folder_of_videos_plays_as_one_past_a_bad_file(tmp_path, caplog):
     assert times(frames) == pytest.approx([0, 0.04, 0.08, 0.12])
     assert "v3.mp4" in caplog.text
     assert [(f.index, f.continues) for f in read(tmp_path, every=3)] == [(0, False), (3, False)]
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.mp4", "a.ts"])
+def test_a_late_first_timestamp_adds_nothing_to_the_length(tmp_path, name):
+    path = write_video(tmp_path / name, count_to(50), times=100 + np.arange(50) / 25)
+    with closing(open_source(path)) as source:
+        assert source.duration_s == pytest.approx(2, abs=0.1)

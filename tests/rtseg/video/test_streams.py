@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from live_camera import LoopbackCamera, RtspCamera
-from rtseg.errors import InputError
+from rtseg.errors import InputError, RunError
 from rtseg.video import relay, streams
 from rtseg.video.sources import SourceOptions, open_source
 from rtseg.video.streams import without_secrets
@@ -148,17 +148,36 @@ def test_a_mistyped_url_is_not_repeated(text):
     assert "secret" not in str(refusal.value)
 
 
-def test_a_file_on_a_server_keeps_every_frame_and_ends(tmp_path):
-    write_video(tmp_path / "a.mkv", count_to(20))
-    with HTTPServer(
-        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    ) as server:
+@contextmanager
+def serving(folder, handler=SimpleHTTPRequestHandler):
+    with HTTPServer(("127.0.0.1", 0), partial(handler, directory=folder)) as server:
         Thread(target=server.serve_forever, args=(0.02,)).start()
         try:
-            frames = read(f"http://127.0.0.1:{server.server_port}/a.mkv")
+            yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+def test_a_file_on_a_server_keeps_every_frame_and_ends(tmp_path):
+    write_video(tmp_path / "a.mkv", count_to(20))
+    with serving(tmp_path) as url:
+        frames = read(f"{url}/a.mkv")
     assert numbers(frames) == [frame.index for frame in frames] == list(range(20))
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.mp4"])
+def test_a_server_that_stalls_in_a_file_fails_the_run(tmp_path, monkeypatch, name):
+    class Stalling(SimpleHTTPRequestHandler):
+        def copyfile(self, file, output):
+            data = file.read()
+            output.write(data[: len(data) // 2])
+            self.rfile.read()  # until the client gives up
+
+    monkeypatch.setattr(streams, "_SILENCE_S", 0.3)
+    pictures = np.random.default_rng(0).integers(0, 256, (100, 64, 64, 3), np.uint8)
+    write_video(tmp_path / name, pictures, container_options={"movflags": "faststart"})
+    with serving(tmp_path, Stalling) as url, pytest.raises(RunError, match="stopped sending"):
+        read(f"{url}/{name}")
 
 
 @pytest.mark.parametrize("realtime", [False, True])
