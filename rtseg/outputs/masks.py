@@ -20,12 +20,14 @@ class MaskWriter:
         self._folder = folder
         self._names = _names_by_picture(source)
         folder.mkdir(exist_ok=True)
-        for path in earlier_masks(folder, source):  # or a shorter run would inherit their tail
-            path.unlink()
+        if not self._names:  # or a shorter run would inherit the tail of a longer one
+            for path in earlier_masks(folder, source):
+                path.unlink()
 
     def write(self, result: Result) -> None:
         name = self._names.get(result.source.name or "", f"mask_{result.frame:07d}.png")
         _, png = cv2.imencode(".png", result.mask.view(np.uint8) * np.uint8(255))
+        (self._folder / name).unlink(missing_ok=True)  # it may be a link to another's file
         try:
             (self._folder / name).write_bytes(png.tobytes())
         except OSError:

@@ -48,6 +48,12 @@ class Outputs:
         """How many frames each output has lost to a slow or full disk, or a slow encoder."""
         return {kind: sink.lost for kind, sink in self._sinks.items()}
 
+    @property
+    def is_recording(self) -> bool:
+        """Whether there is a video that has not failed."""
+        videos = [sink for kind, sink in self._sinks.items() if kind.startswith("record")]
+        return any(not video.has_failed for video in videos)
+
     def write(self, result: Result) -> None:
         for kind, sink in self._sinks.items():
             sink.put(as_row(result) if kind == "results" else result)

@@ -46,17 +46,20 @@ class RowWriter:
         self._is_csv = path.suffix.lower() == ".csv"
         self._header = ",".join(_COLUMNS) + "\r\n" if self._is_csv else ""
         self._file = path.open("wb", buffering=0)
+        self._whole_bytes = 0
 
     def write(self, row: Row) -> None:
         text = self._header + (_csv_lines(row) if self._is_csv else json.dumps(row) + "\n")
         self._header = ""
-        data, whole_bytes = text.encode(errors="backslashreplace"), self._file.tell()
+        data = rest = text.encode(errors="backslashreplace")
         try:
-            while data:
-                data = data[self._file.write(data) :]
+            while rest:
+                rest = rest[self._file.write(rest) :]
         except OSError:
-            self._file.truncate(whole_bytes)
+            if self._file.seekable():
+                self._file.truncate(self._whole_bytes)
             raise
+        self._whole_bytes += len(data)
 
     def close(self) -> None:
         self._file.close()

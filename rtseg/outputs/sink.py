@@ -43,6 +43,10 @@ class Sink(Generic[Item]):
         self._has_raised = False
         self._thread = Thread(target=self._run, name="rtseg-output", daemon=True)
 
+    @property
+    def has_failed(self) -> bool:
+        return self._error is not None
+
     def put(self, item: Item) -> None:
         """The output is made on the first item, so a run that fails to start replaces nothing."""
         if self._thread.ident is None:

@@ -128,7 +128,7 @@ class Session:
                     outputs.write(result)
                 except RunError as error:  # the picture and the other outputs carry on
                     listener.on_error(error)
-                    if outputs is self._recorder:
+                    if outputs is self._recorder and not outputs.is_recording:
                         self.recording = None
 
     def _finish(self, outputs: Outputs) -> None:

@@ -1,6 +1,8 @@
 import csv
 import errno
 import json
+import os
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from threading import Event
 
@@ -69,6 +71,34 @@ def test_pictures_masks_keep_their_names_and_never_land_among_them(tmp_path, wri
     assert names_in(tmp_path / "masks") == ["a.png", "b.bmp.png", "b.jpg.png"]
     with pytest.raises(InputError, match="is the source"):
         write_outputs(tmp_path, masks=tmp_path, overwrite=True)
+
+
+def test_a_run_on_some_pictures_keeps_the_masks_of_the_others(tmp_path, write_outputs):
+    (masks := tmp_path / "masks").mkdir()
+    for name in "ab":
+        cv2.imwrite(str(tmp_path / f"{name}.jpg"), chart())
+        (masks / f"{name}.png").write_text("corrected")
+    write_outputs(tmp_path, every=2, masks=masks, overwrite=True)
+    assert [(masks / f"{name}.png").read_bytes() == b"corrected" for name in "ab"] == [False, True]
+
+
+def test_rows_may_go_to_a_named_pipe(tmp_path, write_outputs):
+    os.mkfifo(pipe := tmp_path / "rows.jsonl")
+    with ThreadPoolExecutor() as pool:
+        received = pool.submit(pipe.read_text)
+        write_outputs(count_to(3), results=pipe, overwrite=True)
+    assert [json.loads(line)["frame"] for line in received.result().splitlines()] == [0, 1, 2]
+
+
+def test_a_recording_outlives_another_output(tmp_path, result_of):
+    source = open_source(count_to(2))
+    for failing, is_recording in [("masks", True), ("record", False)]:
+        paths = {"masks": tmp_path / failing / "m", "record": tmp_path / failing / "r.mp4"}
+        outputs = Outputs(OutputOptions(**paths), source)
+        paths[failing].symlink_to(tmp_path / "gone" / "x")
+        with pytest.raises(RunError), outputs:
+            outputs.write(result_of(Frame.from_rgb(chart())))
+        assert outputs.is_recording == is_recording
 
 
 @pytest.mark.parametrize(
