@@ -93,8 +93,7 @@ class Controls(QObject):
         if frames > 0:
             transport.step()
         else:
-            transport.set_playing(False)
-            transport.seek(transport.position_s - transport.period_s)
+            transport.step_back()
 
     def _seek(self, time_s: float) -> None:
         self._session.transport.seek(time_s)

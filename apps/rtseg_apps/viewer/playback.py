@@ -6,6 +6,8 @@ is the real one, and a change of selector shows on the very next frame.
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import closing
+from itertools import takewhile
 from threading import Condition, Event
 
 from rtseg.video.frame import Frame
@@ -26,6 +28,7 @@ class Transport:
         self.can_loop = self.can_restart and source.frame_count != 1
         self.duration_s = source.duration_s or 0.0
         self.position_s = 0.0
+        self.leaving_s = 0.0  # during a step back, the time that it must land before
         self.looping = False
         self.playing = True
         self._steps = 0
@@ -46,11 +49,18 @@ class Transport:
             self.playing, self._steps = False, self._steps + 1
             self._changed.notify()
 
+    def step_back(self) -> None:
+        with self._changed:
+            self.playing, leaving_s = False, self.position_s
+            self.seek(leaving_s - self.period_s)
+            self.leaving_s = leaving_s
+
     def seek(self, time_s: float) -> None:
         """Go to the frame nearest `time_s`, and show it even if paused."""
         with self._changed:
             self.position_s = max(min(time_s, self.duration_s - self.period_s), 0.0)
             self._seek_s, self._steps = max(self.position_s - self.period_s / 2, 0.0), 0
+            self.leaving_s = 0.0
             self._changed.notify()
 
     def repeat(self) -> None:
@@ -127,9 +137,24 @@ class Playback(Source):
         for frame in frames:
             if last_time_s is not None:
                 due_s += min(frame.time_s - last_time_s, LONGEST_GAP_S)
+            elif 0 < (leaving_s := self._transport.leaving_s) <= frame.time_s:
+                self._transport.seek(self._last_before(leaving_s))
+                return
             if not self._transport.admit(frame.time_s, due_s, stop, is_first=last_time_s is None):
                 return
             frame.arrived_s, last_time_s = time.perf_counter(), frame.time_s
             # Make up for a hiccup, but not for a pause or for a run of steps.
             due_s = min(max(due_s, frame.arrived_s - period_s), frame.arrived_s)
             yield frame
+
+    def _last_before(self, time_s: float) -> float:
+        """Where frames are missing, look further and further back for the time of one."""
+        start_s, lead_s = time_s, self._transport.period_s
+        while start_s > 0:
+            lead_s *= 4
+            start_s = max(time_s - lead_s, 0.0)
+            with closing(self._reopen(start_s)) as source:
+                times_s = (frame.time_s for frame in source.frames(self._stop))
+                if earlier_s := list(takewhile(lambda each: each < time_s, times_s)):
+                    return earlier_s[-1]
+        return 0.0

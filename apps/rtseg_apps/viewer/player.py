@@ -150,10 +150,10 @@ class Player(QObject):
     def _choose(self, selector: str, vp: str) -> None:
         if self.segmenter is None:
             return
-        trial = copy.copy(self.segmenter)  # builds what the choice needs while the video plays on
-        trial.selector, trial.vp = selector, vp
+        trial = copy.copy(self.segmenter)  # builds the selector while the video plays on
+        trial.selector = selector
         trial.warm_up()
-        self.segmenter.selector, self.segmenter.vp = selector, vp
+        self.segmenter.vp, self.segmenter.selector = vp, selector
         self.chose.emit(selector, vp)
         session = self.session
         # Show a paused frame again, unless that would write it twice.
