@@ -21,28 +21,25 @@ NAMES = ("auto", *COMPILED, "torch")
 log = logging.getLogger(__name__)
 
 
-def load(network: Network, engine: str = "auto", threads: int = 1) -> Engine:
-    """The engine named, built if need be, or an `EngineError`. Only `auto` falls back.
-
-    `threads` is how many cores one call of the `cpu` engine may use.
-    """
+def load(network: Network, engine: str = "auto") -> Engine:
+    """The engine named, built if need be, or an `EngineError`. Only `auto` falls back."""
     if engine == "auto":
-        return _fastest(network, threads)
+        return _fastest(network)
     if engine == "torch":
         from rtseg_engines.runtimes.eager import EagerEngine
 
         return EagerEngine(network)
-    return _cached(network, engine, threads) or build(network, engine, threads)[0]
+    return _cached(network, engine) or build(network, engine)[0]
 
 
-def build(network: Network, engine: str, threads: int = 1) -> tuple[Engine, float]:
+def build(network: Network, engine: str) -> tuple[Engine, float]:
     """A verified engine, from the cache if it is sound, and its agreement with plain torch."""
     runtime, entry = _locate(network, engine)
     module = network.build()  # once, and here, so that its errors reach the caller as they are
     network = replace(network, build=lambda: module)
     with entry.locked():
         with suppress(EngineError):
-            if cached := _cached(network, engine, threads):
+            if cached := _cached(network, engine):
                 with _explained(engine):
                     return cached, verify(cached)
         entry.remove()
@@ -50,7 +47,7 @@ def build(network: Network, engine: str, threads: int = 1) -> tuple[Engine, floa
         log.log(level, "Building the %s engine for %s. This happens once.", engine, network.name)
         with _explained(engine):
             compiled = runtime.compile(network)
-            built = runtime.open(network, compiled, threads)
+            built = runtime.open(network, compiled)
             agreement = verify(built)
         try:
             entry.write(compiled)
@@ -79,29 +76,29 @@ def obstacle(engine: str) -> str | None:
     return None
 
 
-def _fastest(network: Network, threads: int) -> Engine:
+def _fastest(network: Network) -> Engine:
     """Never compiles for TensorRT, which would hold up a live start for minutes."""
     if not has_nvidia_gpu():
-        return load(network, "cpu", threads)
+        return load(network, "cpu")
     try:
-        if tensorrt := _cached(network, "tensorrt", threads):
+        if tensorrt := _cached(network, "tensorrt"):
             return tensorrt
         reason = "The faster tensorrt engine is not built yet: run rtseg-build-engines."
     except EngineError as error:
         reason = str(error)
     try:
-        engine = load(network, "cuda", threads)
+        engine = load(network, "cuda")
     except EngineError as error:
-        engine, reason = load(network, "cpu", threads), str(error)
+        engine, reason = load(network, "cpu"), str(error)
     engine.notice = f"Running on {engine.name}. {reason} {engine.notice or ''}".strip()
     return engine
 
 
-def _cached(network: Network, engine: str, threads: int) -> Engine | None:
+def _cached(network: Network, engine: str) -> Engine | None:
     runtime, entry = _locate(network, engine)
     if (compiled := entry.read()) is not None:
         with suppress(Exception):  # the runtime rejects it, so it is stale
-            return runtime.open(network, compiled, threads)
+            return runtime.open(network, compiled)
     return None
 
 

@@ -42,6 +42,6 @@ def test_look_alikes_keep_their_answers(body):
         {{ {body} }}""")
     model = onnx.shape_inference.infer_shapes(model)
     feed = {"x": np.arange(1, 9, dtype=np.float32).reshape(1, 2, 2, 2)}
-    before = open_session(model.SerializeToString(), 1).run(None, feed)[0]
-    after = open_session(streamline(model).SerializeToString(), 1).run(None, feed)[0]
+    before = open_session(model.SerializeToString()).run(None, feed)[0]
+    after = open_session(streamline(model).SerializeToString()).run(None, feed)[0]
     np.testing.assert_allclose(after, before, rtol=1e-6, strict=True)

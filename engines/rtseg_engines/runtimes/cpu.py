@@ -46,13 +46,13 @@ class CpuEngine(CompiledEngine):
         return compiled
 
     @classmethod
-    def open(cls, network: Network, compiled: bytes, threads: int) -> "CpuEngine":
-        return cls(network, open_session(compiled, threads))
+    def open(cls, network: Network, compiled: bytes) -> "CpuEngine":
+        return cls(network, open_session(compiled))
 
 
-def open_session(model: bytes, threads: int) -> onnxruntime.InferenceSession:
+def open_session(model: bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = 1  # callers run side by side, which scales better
     options.log_severity_level = 4  # errors reach the caller as exceptions
     # Workers that spin while they wait starve the decoder on a small machine.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
