@@ -11,14 +11,14 @@ from benchmarks.inputs import Inputs
 from benchmarks.peers import CORES, peers
 from rtseg.benchmark.timing import processor_name
 from rtseg.errors import InputError, RunError
-from rtseg.evaluation.report import Table
 from rtseg.sample import sample_video
+from rtseg.table import Table
 from rtseg_apps.command import run_command, say
 
 CASES = {
     case.__name__: case
     for case in [
-        *(peers, cases.live, cases.start, cases.library, cases.memory),
+        *(peers, cases.live, cases.cores, cases.start, cases.library, cases.memory),
         *(cases.outputs, cases.formats, cases.pictures, cases.seeking, cases.learning),
     ]
 }

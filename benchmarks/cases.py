@@ -1,5 +1,6 @@
 """Each case gives rows of the table: the work, and its result."""
 
+import os
 import tempfile
 import time
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from statistics import median
 import numpy as np
 
 import rtseg
-from benchmarks.commands import Outcome, run, segment
+from benchmarks.commands import ROUNDS, Outcome, run, segment
 from benchmarks.inputs import FULL_HD, Inputs, five_tools, speckled
 from rtseg.benchmark.timing import median_ms
 from rtseg.pipeline import Pipeline
@@ -22,10 +23,21 @@ Rows = Iterator[tuple[str, str]]
 
 def live(inputs: Inputs) -> Rows:
     options = ["--realtime", "--record", "out.mp4", "--quit-at-end"]
-    viewed = segment(inputs.video(360), *options, command="rtseg-view")
+    viewed = [segment(inputs.video(360), *options, command="rtseg-view") for _ in range(ROUNDS)]
     yield "`rtseg-view --realtime --record`, 1080p at 30 fps", _delay(viewed)
-    headless = segment(inputs.video(720, rate=60), "--realtime")
+    headless = [segment(inputs.video(720, rate=60), "--realtime") for _ in range(ROUNDS)]
     yield "`rtseg-run --realtime`, 1080p at 60 fps", _delay(headless)
+
+
+def cores(inputs: Inputs) -> Rows:
+    video, usable = inputs.video(480), sorted(os.sched_getaffinity(0))
+    for count in (2**power for power in range(len(usable).bit_length())):
+        os.sched_setaffinity(0, usable[:count])  # which the command inherits
+        try:
+            outcome = segment(video)
+        finally:
+            os.sched_setaffinity(0, usable)
+        yield f"`rtseg-run`, 1080p, on {count} of {len(usable)} cores", _pace(outcome)
 
 
 def start(inputs: Inputs) -> Rows:
@@ -57,13 +69,13 @@ def memory(inputs: Inputs) -> Rows:
 
 def outputs(inputs: Inputs) -> Rows:
     for option, name in [("--masks", "masks"), ("--record", "out.mp4")]:
-        yield f"`rtseg-run {option}`, 1080p", _pace(segment(inputs.video(240), option, name))
+        yield f"`rtseg-run {option}`, 1080p", _pace(segment(inputs.video(720), option, name))
 
 
 def formats(inputs: Inputs) -> Rows:
-    yield "`rtseg-run`, 480p", _pace(segment(inputs.video(360, (854, 480))))
-    yield "`rtseg-run`, 4K", _pace(segment(inputs.video(120, (3840, 2160))))
-    yield "`rtseg-run`, 1080p HEVC", _pace(segment(inputs.video(240, codec="hevc")))
+    yield "`rtseg-run`, 480p", _pace(segment(inputs.video(720, (854, 480))))
+    yield "`rtseg-run`, 4K", _pace(segment(inputs.video(480, (3840, 2160))))
+    yield "`rtseg-run`, 1080p HEVC", _pace(segment(inputs.video(480, codec="hevc")))
 
 
 def pictures(inputs: Inputs) -> Rows:
@@ -109,6 +121,12 @@ def _pace(outcome: Outcome) -> str:
     return f"{outcome.summary['fps']:.1f} fps, {outcome.peaks_mb[-1]:.0f} MB"
 
 
-def _delay(outcome: Outcome) -> str:
-    template = "{dropped} of {frames_in} dropped; p50 {p50:.1f} ms, p99 {p99:.1f} ms"
-    return template.format(**outcome.summary, **outcome.summary["latency_ms"])
+def _delay(outcomes: list[Outcome]) -> str:
+    """A frame that an output lacks counts as dropped."""
+    runs = [outcome.summary for outcome in outcomes]
+    dropped = sum(each["dropped"] + max(each["not_written"].values()) for each in runs)
+    p50, p99 = ([each["latency_ms"][name] for each in runs] for name in ("p50", "p99"))
+    return (
+        f"{dropped} of {sum(each['frames_in'] for each in runs):,} dropped; "
+        f"p50 {median(p50):.1f} ms, p99 {median(p99):.1f} ms ({min(p99):.1f} to {max(p99):.1f})"
+    )

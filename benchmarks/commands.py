@@ -2,18 +2,21 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from rtseg.benchmark.timing import peak_memory_mb
+
 POLL_S = 0.25
+ROUNDS = 3
+# Qt's own stand-in screen is 800×800, which would make the viewer small and cheap to draw.
+SCREEN = {"name": "full-hd", "width": 1920, "height": 1080, "logicalDpi": 96, "logicalBaseDpi": 96}
 
 
 @dataclass(frozen=True)
@@ -28,13 +31,16 @@ def run(command: str, *arguments: object) -> Outcome:
     line = [str(Path(sys.executable).with_name(command))]
     line += [str(each.resolve() if isinstance(each, Path) else each) for each in arguments]
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
-        environment = {"QT_QPA_PLATFORM": "offscreen", **os.environ, "XDG_CONFIG_HOME": folder}
+        Path(folder, "screen.json").write_text(json.dumps({"screens": [SCREEN]}))
+        platform = "offscreen:configfile=screen.json"
+        environment = {"QT_QPA_PLATFORM": platform, **os.environ, "XDG_CONFIG_HOME": folder}
         peaks_mb, start_s = [], time.perf_counter()
         with subprocess.Popen(line, cwd=folder, env=environment, stdout=log, stderr=log) as process:
             waiter = threading.Thread(target=process.wait)  # a timed `wait` would return late
             waiter.start()
             while waiter.is_alive():
-                peaks_mb += _peak_mb(process.pid)
+                if peak_mb := peak_memory_mb(process.pid):
+                    peaks_mb.append(peak_mb)
                 waiter.join(POLL_S)
         seconds = time.perf_counter() - start_s
         if process.returncode:
@@ -49,11 +55,3 @@ def run(command: str, *arguments: object) -> Outcome:
 def segment(source: Path, *options: object, command: str = "rtseg-run") -> Outcome:
     outputs = ["--results", "rows.jsonl", "--summary", "summary.json"]
     return run(command, "--source", source, *outputs, *options)
-
-
-def _peak_mb(process_id: int) -> list[float]:
-    """Empty once the process has exited. Its rusage would count this process's memory too."""
-    status = ""
-    with suppress(OSError):
-        status = Path(f"/proc/{process_id}/status").read_text()
-    return [int(kib) * 1024 / 1e6 for kib in re.findall(r"VmHWM:\s*(\d+)", status)]

@@ -21,7 +21,6 @@ from rtseg.video.sources import open_source
 from rtseg_engines.runtimes.cpu import onnxruntime  # type: ignore[attr-defined]
 from rtseg_engines.runtimes.exporting import quietly
 
-ROUNDS = 3
 CORES = usable_cores()
 PEER = "MONAI's tool segmentation network alone, ONNX Runtime"
 PEER_SHAPE = (1, 3, 736, 480)
@@ -33,12 +32,13 @@ def peers(inputs: Inputs) -> Iterator[tuple[str, str]]:
     video = inputs.video(480)
     contestants: dict[str, Contestant] = {
         "`rtseg-run --results`, 1080p H.264": lambda: _product(video),
-        PEER: _peer(inputs.count(20)),
+        PEER: _peer(inputs.count(40)),
+        "The same, with a frame on each core": _peer(inputs.count(40), callers=CORES),
         "The published method: two U-Nets alone, eager torch": _published(inputs.count(3)),
         "Limit: decoding alone": lambda: _decoding(video),
         "Limit: rtseg's network alone, both views": _network(inputs.count(300)),
     }
-    rounds = [{name: turn() for name, turn in contestants.items()} for _ in range(ROUNDS)]
+    rounds = [{name: turn() for name, turn in contestants.items()} for _ in range(commands.ROUNDS)]
     for name in contestants:
         rates = [each[name] for each in rounds]
         ratio = median(each[name] / each[PEER] for each in rounds)
@@ -50,8 +50,8 @@ def _product(video: Path) -> float:
     return float(commands.segment(video, "--engine", "cpu").summary["fps"])
 
 
-def _peer(calls: int) -> Contestant:
-    """With ONNX Runtime's own defaults, on all cores."""
+def _peer(calls: int, callers: int = 1) -> Contestant:
+    """With ONNX Runtime's own defaults, and all cores shared between the callers."""
     path = FOLDER / "peer.onnx"
     if not path.exists():
         from monai.networks.nets import FlexibleUNet  # type: ignore[import-not-found]
@@ -62,10 +62,10 @@ def _peer(calls: int) -> Contestant:
             example = (torch.zeros(PEER_SHAPE),)
             torch.onnx.export(network, example, path, external_data=False, verbose=False)
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = CORES
+    options.intra_op_num_threads = CORES // callers
     session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
     feed = {session.get_inputs()[0].name: np.random.default_rng(0).random(PEER_SHAPE, np.float32)}
-    return _repeating(lambda: session.run(None, feed), calls)
+    return _repeating(lambda: session.run(None, feed), calls, callers)
 
 
 def _published(calls: int) -> Contestant:

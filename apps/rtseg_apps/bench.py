@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from rtseg.errors import InputError
-from rtseg.evaluation.report import Table
+from rtseg.table import Table
 from rtseg_apps.command import run_command, say, track
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option
 
 from rtseg.errors import InputError, RunError
-from rtseg.evaluation.report import Table
+from rtseg.table import Table
 from rtseg_apps.command import passing_progress_bar, run_command, say
 from rtseg_engines import EngineError
 

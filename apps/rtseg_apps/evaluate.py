@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from rtseg.errors import InputError
+from rtseg.table import Table
 from rtseg_apps.command import run_command, say, track
 from rtseg_apps.options import ToolValues
 
 if TYPE_CHECKING:
-    from rtseg.evaluation.report import Plot, Table
+    from rtseg.evaluation.report import Plot
 
 
 def evaluate(
@@ -38,7 +39,7 @@ def evaluate(
     """Score masks on labelled frames, and vanishing points on synthetic tools."""
     from rtseg import stream
     from rtseg.evaluation.flicker import flicker_tables
-    from rtseg.evaluation.report import Table, page
+    from rtseg.evaluation.report import page
 
     if not (data or flicker or vanishing_points):
         raise InputError("Nothing to score: name a folder of pictures and masks, or see --help.")

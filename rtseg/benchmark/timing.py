@@ -2,10 +2,12 @@
 
 import itertools
 import platform
+import re
 import statistics
 import sys
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -27,14 +29,16 @@ def median_ms(function: Callable[[T], object], arguments: Iterable[T], seconds: 
     return 1000 * statistics.median(durations_s[WARM_UP_CALLS:])
 
 
-def peak_memory_mb() -> float | None:
-    """This process's largest resident size so far. Not known on Windows."""
-    if sys.platform == "win32":
-        return None
-    import resource
+def peak_memory_mb(process: int | str = "self") -> float | None:
+    """A process's largest resident size so far. On macOS, only our own; on Windows, none."""
+    if sys.platform == "darwin" and process == "self":
+        import resource
 
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak / 1e6 if sys.platform == "darwin" else peak * 1024 / 1e6
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    with suppress(OSError):  # Linux's rusage would count the parent's memory too
+        if kib := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text()):
+            return int(kib[1]) * 1024 / 1e6
+    return None
 
 
 def processor_name() -> str:

@@ -7,9 +7,9 @@ import numpy as np
 
 from rtseg.arrays import Mask
 from rtseg.evaluation.angles import change_deg, median_and_tail
-from rtseg.evaluation.report import Table
 from rtseg.overlay.draw import CONFIDENT
 from rtseg.result import Result
+from rtseg.table import Table
 from rtseg.tools.tool import Tool
 
 

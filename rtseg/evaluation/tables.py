@@ -7,8 +7,8 @@ import numpy as np
 
 from rtseg.arrays import Floats
 from rtseg.evaluation.marks import HINDSIGHT, SELECTORS, STRATEGIES, Mark
-from rtseg.evaluation.report import Table
 from rtseg.labelled.scores import FALSE_ALARM_SHARE
+from rtseg.table import Table
 
 BLOCKS = 10
 RESAMPLES = 2000

@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from rtseg.evaluation.angles import median_and_tail
-from rtseg.evaluation.report import Plot, Table
+from rtseg.evaluation.report import Plot
 from rtseg.evaluation.vanishing_ablation import CONTROLS, PARTS, ablated_errors
 from rtseg.evaluation.vanishing_motion import several_tools_table, tracking_table
 from rtseg.evaluation.vanishing_trials import SETS, Trials, run_trial
+from rtseg.table import Table
 from rtseg.tools.estimates import CONFIDENT_DEG
 from rtseg.tools.finder import METHODS, ToolFinder
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from rtseg.evaluation.angles import change_deg, median_and_tail
-from rtseg.evaluation.report import Table
 from rtseg.evaluation.vanishing_trials import error_deg, timed_tools
 from rtseg.synth.sample import Sample
 from rtseg.synth.silhouettes import SceneOptions, moving_samples, perspective_sample
+from rtseg.table import Table
 from rtseg.tools.finder import ToolFinder
 from rtseg.tools.tool import Tool
 

@@ -1,8 +1,9 @@
 import numpy as np
 
 from rtseg.evaluation.marks import SELECTORS, STRATEGIES, Mark
-from rtseg.evaluation.report import Table, page
+from rtseg.evaluation.report import page
 from rtseg.evaluation.tables import interval, segmentation_tables
+from rtseg.table import Table
 
 
 def mark(video, rect, polar, pick, marked=None):

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from rtseg.evaluation.report import Plot, Table, page
+from rtseg.evaluation.report import Plot, page
 from rtseg.evaluation.vanishing import vanishing_report
 from rtseg.evaluation.vanishing_ablation import fibonacci_cap
+from rtseg.table import Table
 
 
 def test_a_lattice_fills_its_cap_evenly():
