@@ -52,6 +52,12 @@ def parse(tool_values: str) -> list[int]:
     return codes
 
 
+def as_colour(codes: list[int]) -> int | None:
+    """The colour that three numbers may have been meant as."""
+    code = int(_packed(np.array(codes))) if len(codes) == 3 and max(codes) <= WHITE else 0
+    return code if code >= _COLOUR else None
+
+
 def spelt(code: int) -> str:
     return f"#{code ^ _COLOUR:06x}" if code >= _COLOUR else str(code)
 

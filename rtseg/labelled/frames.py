@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from rtseg.arrays import Mask, Picture
@@ -15,7 +16,8 @@ from rtseg.video.pictures import read_picture
 
 # The tool's share of the lit picture, above which a mask seems inverted.
 DOUBTFUL_SHARE = 0.75  # in one frame, which is named in a warning
-REFUSED_SHARE = 0.6  # in most frames of a video
+REFUSED_SHARE = 0.6  # in most frames of a video, or of all
+SHORTEST_VIDEO = 5  # fewer frames may all be close-ups
 BRIGHTEST_BLACK = 16
 
 log = logging.getLogger(__name__)
@@ -45,25 +47,29 @@ def read_frames(pairs: Sequence[Pair], tool_values: str | None = None) -> Iterat
         raise refuse("The mask is not the size of its picture", mis_sized, "Export it again.")
     if not any(any(video.values()) for video in shares.values()):
         fix = "Check --tool-values, and that tools are not black."
-        raise refuse("No mask marks a tool", [pair.mask for pair in pairs], fix)
+        log.warning(refuse("No mask marks a tool", [pair.mask for pair in pairs], fix))
+        return
     for video in shares.values():
-        _check_video(video, tool_values)
-    doubtful = [path for video in shares.values() for path in video if video[path] > DOUBTFUL_SHARE]
-    if doubtful:
+        if tool_values is None and len(video) >= SHORTEST_VIDEO:
+            _refuse_inverted(video)
+        if tool_values is not None and not any(video.values()):
+            fix = "If its tools are white, as the viewer saves them, add 255 to --tool-values."
+            log.warning(refuse("No tool in a whole video", list(video), fix))
+    everything = {path: share for video in shares.values() for path, share in video.items()}
+    if tool_values is None:
+        _refuse_inverted(everything)
+    if doubtful := [path for path, share in everything.items() if share > DOUBTFUL_SHARE]:
         log.warning(refuse("Seemingly inverted", doubtful, "Using them as they are."))
 
 
-def _check_video(shares: dict[Path, float], tool_values: str | None) -> None:
+def _refuse_inverted(shares: dict[Path, float]) -> None:
     mostly_tool = [path for path, share in shares.items() if share > REFUSED_SHARE]
-    if tool_values is None and len(mostly_tool) > len(shares) / 2:
+    if len(mostly_tool) > len(shares) / 2:
         fix = "Swap black and white, or name the tool's value with --tool-values."
         raise refuse("Seemingly inverted, being mostly tool", mostly_tool, fix)
-    if tool_values is not None and not any(shares.values()):
-        fix = "If its tools are white, as the viewer saves them, add 255 to --tool-values."
-        log.warning(refuse("No tool in a whole video", list(shares), fix))
 
 
 def _share_of_lit(picture: Picture, mask: Mask) -> float:
     """The tool's share of the picture without its black border, which may be most of it."""
-    lit = (picture[..., 0] > BRIGHTEST_BLACK) | mask
+    lit = (cv2.inRange(picture, np.zeros(3), np.full(3, BRIGHTEST_BLACK, float)) == 0) | mask
     return int(np.count_nonzero(mask)) / max(int(np.count_nonzero(lit)), 1)

@@ -7,7 +7,7 @@ import numpy as np
 
 from rtseg.arrays import Floats, Mask
 from rtseg.errors import InputError
-from rtseg.labelled.codes import WHITE, brightness, distance, parse, read_codes, spelt
+from rtseg.labelled.codes import WHITE, as_colour, brightness, distance, parse, read_codes, spelt
 
 _MOST_CLASSES = 32  # more values than this come of soft edges or of compression
 _JPEG_SLACK = 48
@@ -30,6 +30,11 @@ class MaskReader:
             raise InputError(f"The mask {path} is too faint to survive JPEG: export it as PNG.")
         if self._tool_codes is None:
             return self._only_class(codes, levels, path, is_lossy)
+        if (colour := as_colour(self._tool_codes)) and (codes == colour).any():
+            raise InputError(
+                f"The tool values may be three classes, or a colour in {path}: "
+                f"give the colour as '{spelt(colour)}'."
+            )
         if is_lossy:
             return _near(codes, self._tool_codes, path)
         named = np.isin(codes, self._tool_codes)

@@ -77,6 +77,7 @@ def test_a_mask_is_turned_by_its_exif_tag_as_a_picture_is(tmp_path):
         ("thin border.png", TOOL + bar(row=37, thickness=2) * 255, None, r"\(1, 255\)"),
         ("overlay.jpg", np.random.default_rng(0).integers(0, 256, (64, 64)), None, "shaded"),
         ("green.png", coloured(0, 255, 0), "0,255,0", "#00ff00"),
+        ("mint.png", coloured(169, 255, 184), "169,255,184", "#a9ffb8"),
     ],
 )
 def test_a_mask_that_would_be_misread_is_refused(tmp_path, name, mask, tool_values, cause):
@@ -131,6 +132,14 @@ def test_one_inverted_mask_is_named(tmp_path, caplog):
     save(labelled_folder(tmp_path) / "case1/masks/3.png", ~TOOL)
     assert len(list(read_frames(find_pairs([tmp_path])))) == 12
     assert re.search(r"Seemingly inverted: \S*case1.masks.3\.png", caplog.text)
+
+
+def test_a_green_picture_and_a_lone_close_up_are_not_taken_for_inverted(tmp_path):
+    for picture in labelled_folder(tmp_path).glob("case1/images/*"):
+        save(picture, np.full((64, 64, 3), (0, 180, 20), np.uint8))
+    save(tmp_path / "near/images/0.png", tissue(64, 64))
+    save(tmp_path / "near/masks/0.png", np.indices((64, 64))[0] < 43)
+    assert len(list(read_frames(find_pairs([tmp_path])))) == 13
 
 
 def test_a_video_that_the_tool_values_miss_is_named(tmp_path, caplog):
