@@ -40,12 +40,15 @@ def evaluate(
     from rtseg import stream
     from rtseg.evaluation.flicker import flicker_tables
     from rtseg.evaluation.report import page
+    from rtseg.video.sources import open_source
 
     if not (data or flicker or vanishing_points):
         raise InputError("Nothing to score: name a folder of pictures and masks, or see --help.")
     if report:
         _check_report(report, overwrite)
         report.parent.mkdir(parents=True, exist_ok=True)  # a bad path fails before the long work
+    for video in flicker or ():
+        open_source(video).close()  # as does a video that cannot be read
     sections: list[Table | Plot] = []
 
     def add(*new: "Table | Plot") -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from rtseg.arrays import Floats, Mask, Picture
 from rtseg.labelled.frames import LabelledFrame
-from rtseg.labelled.scores import dice
+from rtseg.labelled.scores import FALSE_ALARM_SHARE, dice
 from rtseg.result import Result, full_mask
 from rtseg.segmentation.features import published_features
 from rtseg.segmentation.prediction import PATHWAYS, Prediction
@@ -21,6 +21,7 @@ from rtseg.views.field import Field
 SELECTORS = ("features", "cnn", "auto")
 MIRRORED, HINDSIGHT = "rect + mirror", "hindsight"
 STRATEGIES = (*PATHWAYS, MIRRORED, *SELECTORS, HINDSIGHT)
+SHOWN = ("rect", "polar", "auto")  # by video, and in pictures
 EXAMPLES = 6
 THUMBNAIL_WIDTH = 320
 
@@ -48,6 +49,9 @@ class Mark:
     def rect_gain(self) -> float:
         return self.dice["rect"] - self.dice["polar"]
 
+    def is_false_alarm(self, strategy: str) -> bool:
+        return not self.has_tool and self.marked_share[strategy] > FALSE_ALARM_SHARE
+
 
 def mark_frames(frames: Iterable[LabelledFrame], segmenter: Segmenter) -> list[Mark]:
     selectors = {name: load_selector(name, segmenter.model) for name in SELECTORS}
@@ -56,7 +60,7 @@ def mark_frames(frames: Iterable[LabelledFrame], segmenter: Segmenter) -> list[M
     for frame in frames:
         marks.append(_mark(frame, segmenter, selectors))
         candidates = [*pictured, marks[-1]]
-        shown = {id(mark) for mark in worst(candidates) + most_disputed(candidates)}
+        shown = {id(m) for pick in (worst, most_disputed, false_alarms) for m in pick(candidates)}
         pictured = [mark for mark in candidates if id(mark) in shown]
         for mark in candidates:
             if id(mark) not in shown:
@@ -66,6 +70,11 @@ def mark_frames(frames: Iterable[LabelledFrame], segmenter: Segmenter) -> list[M
 
 def worst(marks: list[Mark]) -> list[Mark]:
     return sorted((m for m in marks if m.has_tool), key=lambda m: m.dice["auto"])[:EXAMPLES]
+
+
+def false_alarms(marks: list[Mark]) -> list[Mark]:
+    alarms = (m for m in marks if m.is_false_alarm("auto"))
+    return sorted(alarms, key=lambda m: -m.marked_share["auto"])[:EXAMPLES]
 
 
 def most_disputed(marks: list[Mark]) -> list[Mark]:
@@ -92,7 +101,7 @@ def _mark(frame: LabelledFrame, segmenter: Segmenter, selectors: dict[str, Selec
         picks,
         margin(scores["features"]),
         published_features(prediction),
-        {name: _outlined(frame, masks[name]) for name in ("rect", "polar", "auto")},
+        {name: _outlined(frame, masks[name]) for name in SHOWN},
     )
 
 

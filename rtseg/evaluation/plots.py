@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from rtseg.evaluation.marks import HINDSIGHT, STRATEGIES, Mark, most_disputed, worst
+from rtseg.evaluation.marks import HINDSIGHT, STRATEGIES, Mark, false_alarms, most_disputed, worst
 from rtseg.evaluation.report import Plot
 from rtseg.evaluation.tables import dice_of
 from rtseg.segmentation.features import SHAPE_FEATURES
@@ -12,17 +12,20 @@ BLUE, ORANGE = "#0072b2", "#d55e00"
 
 
 def segmentation_plots(marks: list[Mark]) -> list[Plot]:
-    marks = [mark for mark in marks if mark.has_tool]
+    plots = []
+    if with_tool := [mark for mark in marks if mark.has_tool]:
+        title = "Features against the predicted gain of rect over polar"
+        note = "A dot for each frame. Orange crosses are the feature selector's wrong picks."
+        plots.append(Plot("Dice histograms", _histograms(with_tool)))
+        plots.append(Plot(title, _feature_panels(with_tool), note))
+    galleries = {
+        "The worst frames": worst(marks),
+        "Where the pathways differ most": most_disputed(marks),
+        "The largest false alarms": false_alarms(marks),
+    }
     legend = "The truth is outlined in white and the mask in cyan."
-    return [
-        Plot("Dice histograms", _histograms(marks)),
-        Plot(
-            "Features against the predicted gain of rect over polar",
-            _feature_panels(marks),
-            "A dot for each frame. Orange crosses are the feature selector's wrong picks.",
-        ),
-        Plot("The worst frames", _gallery(worst(marks)), legend),
-        Plot("Where the pathways differ most", _gallery(most_disputed(marks)), legend),
+    return plots + [
+        Plot(name, _gallery(shown), legend) for name, shown in galleries.items() if shown
     ]
 
 
@@ -59,6 +62,8 @@ def _gallery(marks: list[Mark]) -> Figure:
         for panel, (strategy, picture) in zip(row, mark.pictures.items(), strict=True):
             panel.imshow(picture)
             panel.set_axis_off()
-            title = f"{mark.video}/{mark.name}\n{strategy}: {mark.dice[strategy]:.2f}"
+            dice, share = mark.dice[strategy], mark.marked_share[strategy]
+            score = f"{dice:.2f}" if mark.has_tool else f"{share:.1%} marked"
+            title = f"{mark.video}/{mark.name}\n{strategy}: {score}"
             panel.set_title(title, fontsize=9, parse_math=False)
     return figure

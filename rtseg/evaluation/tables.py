@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from rtseg.arrays import Floats
-from rtseg.evaluation.marks import HINDSIGHT, SELECTORS, STRATEGIES, Mark
+from rtseg.evaluation.marks import HINDSIGHT, SELECTORS, SHOWN, STRATEGIES, Mark
 from rtseg.labelled.scores import FALSE_ALARM_SHARE
 from rtseg.table import Table
 
@@ -17,7 +17,13 @@ FEWEST_FOR_INTERVAL = 5  # resampling fewer frames gives one that is far too nar
 
 def segmentation_tables(marks: list[Mark]) -> list[Table]:
     with_tool = [mark for mark in marks if mark.has_tool]
-    return [_by_group(with_tool), _overall(marks), _picks(with_tool), _by_video(with_tool)]
+    empty = [mark for mark in marks if not mark.has_tool]
+    tables = []
+    if with_tool:
+        tables += [_by_group(with_tool), _overall(marks), _picks(with_tool), _by_video(with_tool)]
+    if empty:
+        tables.append(_false_alarms(empty))
+    return tables
 
 
 def dice_of(marks: Iterable[Mark], strategy: str) -> Floats:
@@ -55,7 +61,7 @@ def _overall(marks: list[Mark]) -> Table:
         dice = dice_of(with_tool, strategy)
         iou = dice / (2 - dice)
         figures = [dice.mean(), np.median(dice), iou.mean(), np.median(iou), best - dice.mean()]
-        alarms = sum(mark.marked_share[strategy] > FALSE_ALARM_SHARE for mark in empty)
+        alarms = sum(mark.is_false_alarm(strategy) for mark in empty)
         gain = _share(dice.mean() - fixed, best - fixed)
         rows.append([strategy, *(f"{x:.4f}" for x in figures), gain, f"{alarms} of {len(empty)}"])
     header = ["", "Dice", "median", "IoU", "median", "regret", "gain", "false alarms"]
@@ -85,13 +91,22 @@ def _picks(marks: list[Mark]) -> Table:
 def _by_video(marks: list[Mark]) -> Table:
     rows = []
     for video, frames in _grouped(marks, lambda mark: mark.video).items():
-        means = [f"{dice_of(frames, name).mean():.3f}" for name in ("rect", "polar", "auto")]
+        means = [f"{dice_of(frames, name).mean():.3f}" for name in SHOWN]
         low, high = interval(dice_of(frames, "auto"))
         span = f"{low:.3f} to {high:.3f}" if len(frames) >= FEWEST_FOR_INTERVAL else "–"
         rows.append([video, str(len(frames)), *means, span])
-    header = ["", "frames", "rect", "polar", "auto", "95% interval of auto"]
+    header = ["", "frames", *SHOWN, "95% interval of auto"]
     note = "The interval resamples runs of neighbouring frames, since those are alike."
     return Table("Mean Dice by video", header, rows, note)
+
+
+def _false_alarms(empty: list[Mark]) -> Table:
+    rows = []
+    for video, frames in _grouped(empty, lambda mark: mark.video).items():
+        counts = [sum(mark.is_false_alarm(name) for mark in frames) for name in SHOWN]
+        rows.append([video, *map(str, [len(frames), *counts])])
+    note = f"Tool-free frames with over {FALSE_ALARM_SHARE:.1%} of the picture marked."
+    return Table("False alarms by video", ["", "tool-free frames", *SHOWN], rows, note)
 
 
 def interval(values: Floats) -> Floats:

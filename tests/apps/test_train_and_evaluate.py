@@ -6,6 +6,7 @@ import pytest
 from rtseg import sample_video
 from rtseg_apps import evaluate, run, train
 from scenes import bar, labelled_folder, save
+from video_files import read
 
 
 def test_a_trained_model_is_scored_in_a_self_contained_report(call, tmp_path, caplog):
@@ -22,6 +23,16 @@ def test_a_trained_model_is_scored_in_a_self_contained_report(call, tmp_path, ca
     assert re.findall(r'(?:src|href)="(.{5})', report.read_text("utf-8")) == ["data:"] * 4
 
 
+def test_tool_free_footage_is_scored_for_false_alarms(call, tmp_path):
+    picture = read(sample_video(), every=1000)[0].rgb()  # whose tools the mask leaves out
+    save(tmp_path / "a.png", picture)
+    save(tmp_path / "a_mask.png", 0 * picture)
+    status, printed, _ = call(evaluate, tmp_path, "--report", tmp_path / "r.html")
+    assert status == 0
+    assert re.search(r"False alarms by video.*(\| +1 ){4}", printed, re.DOTALL)
+    assert (tmp_path / "r.html").read_text("utf-8").count("<img") == 1
+
+
 @pytest.mark.parametrize(
     ("command", "arguments", "cause"),
     [
@@ -31,6 +42,7 @@ def test_a_trained_model_is_scored_in_a_self_contained_report(call, tmp_path, ca
         (train, [".", "--out", __file__], "is a file"),
         (run, ["rtsp://me:secret@host"], "(<a URL>)"),
         (evaluate, ["--flicker", sample_video(), "--conic-model", "."], "usable conic model"),
+        (evaluate, [".", "--flicker", "nope.mp4"], "nope.mp4"),
         (evaluate, ["."], "holds no pictures"),
         (evaluate, [".", "--report", ".", "--overwrite"], "is a folder"),
     ],

@@ -22,7 +22,9 @@ def test_regret_gain_picks_and_false_alarms_add_up():
         mark("other", 0, 0, "rect", marked=0.004),
         mark("other", 0, 0, "rect", marked=0.006),
     ]
-    groups, overall, picks, _ = ({r[0]: r[1:] for r in t.rows} for t in segmentation_tables(marks))
+    tables = ({row[0]: row[1:] for row in table.rows} for table in segmentation_tables(marks))
+    groups, overall, picks, _, alarms = tables
+    assert alarms == {"other": ["2", "1", "1", "1"]}
     assert groups["auto"] == ["0.850", "0.600", "0.725"]
     assert overall["auto"][0] == "0.7667"
     assert overall["auto"][-3:] == ["0.0667", "50%", "1 of 2"]
