@@ -38,7 +38,7 @@ def bench(
     from rtseg.outputs.destinations import OutputOptions, prepare
     from rtseg.sample import sample_video
     from rtseg.segmentation.segmenter import Segmenter
-    from rtseg.video.cores import limit_opencv_threads
+    from rtseg.video.cores import tune_process
     from rtseg.video.sources import SourceOptions, open_source
 
     if source == "-":
@@ -46,7 +46,7 @@ def bench(
     reopen = partial(open_source, source or sample_video(), SourceOptions(realtime=realtime))
     with closing(reopen()) as opened:
         prepare(OutputOptions(summary=json_path, overwrite=overwrite), opened)
-        limit_opencv_threads()
+        tune_process()
         segmenter = Segmenter(engine, selector, model=model, vp=vp)
         if segmenter.notice:
             say(segmenter.notice)

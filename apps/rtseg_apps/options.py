@@ -147,9 +147,9 @@ class SharedOptions:
 
     def segmenter(self) -> "Segmenter":
         from rtseg.segmentation.segmenter import Segmenter
-        from rtseg.video.cores import limit_opencv_threads
+        from rtseg.video.cores import tune_process
 
-        limit_opencv_threads()
+        tune_process()
         return Segmenter(
             self.engine,
             self.selector,

@@ -22,7 +22,7 @@ from rtseg.result import Result
 from rtseg.segmentation.prediction import Prediction
 from rtseg.segmentation.segmenter import Segmenter
 from rtseg.segmentation.selectors import SteadyPick
-from rtseg.video.cores import usable_cores
+from rtseg.video.cores import give_way, usable_cores
 from rtseg.video.frame import Frame
 from rtseg.video.sources import Source, SourceLike, SourceOptions, open_source
 from rtseg.views.field import Field
@@ -129,6 +129,8 @@ class Pipeline:
             channel.close(discard=True)
 
     def _capture(self) -> None:
+        if self.source.live and self.source.files:
+            give_way()  # decoding a file's next frame is less urgent than the frame that is due
         follower, scene, last = FieldFollower(), 0, None
         every = self.source.options.every
         frames = islice(self.source.frames(self._stopping), self._max_frames)

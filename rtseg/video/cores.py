@@ -1,11 +1,13 @@
 """How much of the machine video may use. The network needs the rest."""
 
 import os
+import sys
 
 import cv2
 
 _FULL_HD_PIXELS = 1920 * 1200
 _MOST_THREADS = 8
+_HALF_PRIORITY = 3  # as a step in niceness
 
 
 def usable_cores() -> int:
@@ -20,6 +22,13 @@ def codec_threads(pixels: int = 0) -> int:
     return min(max(usable_cores() // 2, 2 if pixels > _FULL_HD_PIXELS else 1), _MOST_THREADS)
 
 
-def limit_opencv_threads() -> None:
-    """With one on every core, they hold up the network. Process-wide, so only commands call it."""
-    cv2.setNumThreads(codec_threads())
+def tune_process() -> None:
+    """For low latency. These settings are process-wide, so only commands make them."""
+    cv2.setNumThreads(codec_threads())  # with one on every core, they hold up the network
+    sys.setswitchinterval(0.0005)  # or a stage may wait 5 ms for the interpreter's lock
+
+
+def give_way() -> None:
+    """Let other threads go before this one. Only Linux keeps a niceness for each thread."""
+    if sys.platform == "linux":
+        os.nice(_HALF_PRIORITY)
