@@ -12,8 +12,8 @@ from rtseg.errors import InputError
 from rtseg.segmentation.prediction import Pathway, Prediction
 from rtseg.tools.tool import Point, Tool
 from rtseg.video.frame import Frame
-from rtseg.views.field import Field
-from rtseg.views.warps import visible_in_frame, warps_for
+from rtseg.views.field import Field, visible_in_frame
+from rtseg.views.warps import warps_for
 
 State = Literal["ok", "no_tool", "no_signal"]
 
@@ -58,13 +58,15 @@ class Result:
         """Tool pixels: bool, (height, width). Made on first use."""
         return full_mask(self.probability, self.field, self.source.width, self.source.height)
 
-    def polar_about(self, point: Point) -> tuple[Picture, Floats]:
+    def polar_about(self, point: Point | None) -> tuple[Picture, Floats]:
         """The picture and its tool probability, with angle about `point` down the rows.
 
         About its vanishing point, a tool's shaft is a level bar.
         """
         if self.prediction is None or self.probability is None:
             raise InputError("This frame has no signal, and so no polar view: check its state.")
+        if point is None:
+            raise InputError("There is no point to unroll about: check for None first.")
         warps = warps_for(self.field, len(self.probability), "radii", (point[0], point[1]))
         return warps.unroll(self.prediction.rect_view), warps.unroll(self.probability)
 

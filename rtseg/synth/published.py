@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 from rtseg.arrays import Floats, Mask
 from rtseg.synth.camera import Camera, unit
 from rtseg.synth.sample import Sample, TrueTool
-from rtseg.views.warps import visible_in_frame
+from rtseg.views.field import visible_in_frame
 
 PublishedSet = Literal["unjointed", "occluded", "jointed"]
 

@@ -12,8 +12,7 @@ from rtseg.synth.camera import Camera
 from rtseg.synth.instrument import Instrument, Motion, random_instrument
 from rtseg.synth.noise import smooth_noise
 from rtseg.synth.sample import Sample
-from rtseg.views.field import Field
-from rtseg.views.warps import visible_in_frame
+from rtseg.views.field import Field, visible_in_frame
 
 MOTION_PERIOD_S = 6.0
 LEAST_ANGLE_APART = 0.6  # between two tools' entries; closer ones would merge into one shaft

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -113,3 +114,9 @@ class Field:
         """The inverse of `to_source`."""
         scale = np.array([self.box.width, self.box.height]) / size
         return np.asarray((points - np.array(self.box[:2]) + 0.5) / scale - 0.5)
+
+
+@lru_cache(maxsize=2)
+def visible_in_frame(field: Field, width: int, height: int) -> Mask:
+    """`field.visible`, shared between frames: do not write to it."""
+    return field.visible(width, height)

@@ -11,11 +11,14 @@ from rtseg.arrays import Floats, Mask, Picture
 from rtseg.views.field import Field
 
 # "diameters": a row is a whole diameter, so `size` rows cover 180 degrees.
+# "overlapping": the same, but the first and last rows go on past the seam, so that a network sees
+#     both sides of a tool that lies on it. Their answers are not used.
 # "radii": as published; a row runs from the centre to the edge, and the rows cover 360 degrees.
-PolarLayout = Literal["diameters", "radii"]
+PolarLayout = Literal["overlapping", "diameters", "radii"]
 
 # The seam is vertical because tools mostly enter from the sides.
-FIRST_ANGLE = {"diameters": -np.pi / 2, "radii": 0.0}
+FIRST_ANGLE = {"overlapping": -np.pi / 2, "diameters": -np.pi / 2, "radii": 0.0}
+OVERLAP = 1 / 16  # share of the rows, at each end
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,20 +39,28 @@ class Warps:
 
     def wrapped(self, polar: Floats) -> Floats:
         """`polar` with its first row again after its last, so that the seam is not an edge."""
-        first = polar[:1, ::-1] if self.layout == "diameters" else polar[:1]
+        first = polar[:1] if self.layout == "radii" else polar[:1, ::-1]
         return np.concatenate([polar, first])
 
     def for_display(self, polar: Picture) -> Picture:
         """The familiar polar picture: angle down the rows, radius along the columns."""
         if self.layout == "radii":
             return polar
-        inner, outer = np.hsplit(polar, 2)
+        inner, outer = np.hsplit(polar[_used_rows(self.layout, len(polar))], 2)
         return cv2.resize(np.concatenate([outer, inner[:, ::-1]]), polar.shape[:2])
 
     def polar_area(self) -> Floats:
-        """How many rectangular pixels each polar pixel covers."""
+        """How many rectangular pixels each polar pixel answers for."""
         down, across = np.gradient(self.to_polar, axis=(0, 1))
-        return np.asarray(np.abs(down[..., 0] * across[..., 1] - down[..., 1] * across[..., 0]))
+        covered = np.abs(down[..., 0] * across[..., 1] - down[..., 1] * across[..., 0])
+        area, used = np.zeros_like(covered), _used_rows(self.layout, len(covered))
+        area[used] = covered[used]
+        return np.asarray(area)
+
+
+def _used_rows(layout: PolarLayout, size: int) -> slice:
+    overlap = int(size * OVERLAP) if layout == "overlapping" else 0
+    return slice(overlap, size - overlap)
 
 
 def _sample(picture: Floats, positions: Floats) -> Floats:
@@ -59,17 +70,11 @@ def _sample(picture: Floats, positions: Floats) -> Floats:
     )
 
 
-@lru_cache(maxsize=2)
-def visible_in_frame(field: Field, width: int, height: int) -> Mask:
-    """`field.visible`, shared between frames: do not write to it."""
-    return field.visible(width, height)
-
-
 @lru_cache(maxsize=16)
 def warps_for(
     field: Field,
     size: int,
-    layout: PolarLayout = "diameters",
+    layout: PolarLayout = "overlapping",
     centre: tuple[float, float] | None = None,
 ) -> Warps:
     """The warps about the field's middle, or about `centre`, in source pixels.
@@ -82,19 +87,21 @@ def warps_for(
     visible = field.contains(source_x[None], source_y[:, None])
     pole = _pole(field, size, centre)
 
-    diameters = layout == "diameters"
-    step = (np.pi if diameters else 2 * np.pi) / size
-    rays = FIRST_ANGLE[layout] + step * np.arange(2 * size if diameters else size)
+    diameters, used = layout != "radii", _used_rows(layout, size)
+    rows = used.stop - used.start
+    step = (np.pi if diameters else 2 * np.pi) / rows
+    rays = FIRST_ANGLE[layout] + step * np.arange(2 * rows if diameters else rows)
     directions = np.stack([np.cos(rays), np.sin(rays)], -1)
     reach = _reach(field, size, pole, directions).astype(np.float32)
 
+    ahead = np.arange(size) - used.start  # each row's ray; below 0, counted from the last
     if diameters:
         share = (pixels + 0.5) / (size / 2) - 1
-        radius = share * np.where(share >= 0, reach[:size, None], reach[size:, None])
+        radius = share * np.where(share >= 0, reach[ahead, None], reach[ahead - rows, None])
     else:
         radius = pixels / size * reach[:, None]
     to_polar = np.stack(
-        [pole[axis] + radius * directions[:size, axis, None].astype(np.float32) for axis in (0, 1)],
+        [pole[axis] + radius * directions[ahead, axis, None].astype(np.float32) for axis in (0, 1)],
         -1,
     )
 
@@ -104,9 +111,9 @@ def warps_for(
     edge = np.interp(ray, np.arange(len(rays) + 1), np.append(reach, reach[0]))
     share = np.sqrt(dx * dx + dy * dy) / edge.astype(np.float32)
     if diameters:
-        far_half = ray >= size
+        far_half = ray >= rows
         column = (np.where(far_half, -share, share) + 1) * (size / 2) - 0.5
-        to_rect = np.stack([column, np.where(far_half, ray - size, ray)], -1)
+        to_rect = np.stack([column, np.where(far_half, ray - rows, ray) + used.start], -1)
     else:
         to_rect = np.stack([share * size, ray], -1)
     return Warps(layout, visible, to_polar, to_rect)

@@ -79,7 +79,7 @@ def grey_frame():
 
 def test_answers_as_the_cpu_path_does(engine, subtests):
     reference = load(NETWORK, "torch")
-    for layout in ("diameters", "radii"):
+    for layout in ("overlapping", "diameters", "radii"):
         for make_frame in (rgb_frame, decoded_frame, grey_frame):
             for name, field in FIELDS.items():
                 with subtests.test(f"{layout}, {make_frame.__name__}, {name}"):

@@ -12,7 +12,7 @@ FRAME = Box(0, 0, 1280, 720)
 quick = settings(max_examples=40, derandomize=True, deadline=None)
 circles = st.builds(Circle, st.floats(400, 880), st.floats(300, 420), st.floats(300, 800))
 fields = st.builds(Field.clipped, st.just(FRAME), st.none() | circles)
-layouts = st.sampled_from(["diameters", "radii"])
+layouts = st.sampled_from(["overlapping", "diameters", "radii"])
 centres = st.none() | st.tuples(st.floats(-3000, 3000), st.floats(-3000, 3000))
 
 
@@ -25,7 +25,7 @@ def test_every_visible_pixel_comes_back_to_its_place(field, layout, centre):
         assert np.percentile(error, 99) < (0.8 if centre is None else 2.5)
 
 
-@pytest.mark.parametrize("layout", ["diameters", "radii"])
+@pytest.mark.parametrize("layout", ["overlapping", "diameters", "radii"])
 def test_the_seam_leaves_no_mark(layout):
     warps = warps_for(Field.whole(SIZE, SIZE), SIZE, layout)
     for ramp in np.indices((SIZE, SIZE), np.float32):
@@ -37,6 +37,12 @@ def test_the_published_view_has_angle_in_rows_and_half_pixels_of_radius_in_colum
     to_polar = warps_for(disc, 256, "radii").to_polar
     assert to_polar[0, 100] == pytest.approx((177.5, 127.5), abs=0.01)
     assert to_polar[64, 100] == pytest.approx((127.5, 177.5), abs=0.01)
+
+
+def test_the_layout_of_models_that_users_have_saved_stays_as_it_was():
+    to_polar = warps_for(Field.whole(256, 256), 256, "diameters").to_polar
+    assert to_polar[0, 0] == pytest.approx((127.5, 255), abs=0.01)
+    assert to_polar[128, 200] == pytest.approx((200, 127.5), abs=0.01)
 
 
 @quick
@@ -69,3 +75,11 @@ def test_any_typed_field_parses_or_is_refused(shape, numbers):
     except InputError:
         return
     assert min(box.width, box.height) > 0
+
+
+@quick
+@given(fields)
+def test_overlapping_rows_show_what_lies_across_the_seam(field):
+    to_polar, overlap = warps_for(field, SIZE, "overlapping").to_polar, SIZE // 16
+    across = to_polar[-2 * overlap :, ::-1]
+    np.testing.assert_allclose(to_polar[: 2 * overlap], across, atol=0.01)
