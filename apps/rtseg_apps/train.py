@@ -15,9 +15,10 @@ def train(
     out: Annotated[Path, Option(help="The model folder to write.")],
     data: Annotated[list[Path] | None, Argument(help="Folders of pictures and masks.")] = None,
     preset: Annotated[
-        Literal["finetune", "fresh", "slim", "paper", "conic"],
+        Literal["finetune", "long", "fresh", "slim", "paper", "conic"],
         Option(
-            help="finetune: start from a model. fresh: from ImageNet weights, which it downloads. "
+            help="finetune: start from a model. long: the same, for thousands of frames and hours. "
+            "fresh: from ImageNet weights, which it downloads. "
             "slim: prune a fresh --model to the shipped one's speed. "
             "paper: the two published U-Nets. conic: the vanishing-point network, from no data."
         ),
@@ -38,7 +39,7 @@ def train(
     seed: Annotated[int, Option(min=0)] = 0,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a model in --out.")] = False,
 ) -> None:
-    """Fit a model to labelled frames. After a kill, the same command resumes."""
+    """Fit a model to labelled frames. After a kill, the same command resumes (but for conic)."""
     from rtseg.model_folder import CARD
     from rtseg.segmentation.model import SIZES, Model
     from rtseg.training import trainer
@@ -57,7 +58,7 @@ def train(
         raise InputError("No data: name a folder of pictures and masks.")
     if size is not None and size not in SIZES:
         raise InputError(f"--size {size} will not do: give a multiple of 32, up to {SIZES[-1]}.")
-    start = Model.load(model) if preset in ("finetune", "slim") else None
+    start = Model.load(model) if preset in ("finetune", "long", "slim") else None
     if model and not start:
         raise InputError(f"--preset {preset} starts afresh: drop it, or drop --model.")
     recipe = recipe_for(preset, start.card if start else None)
@@ -70,16 +71,14 @@ def train(
         held_videos=tuple(hold_video or ()),
         seed=seed,
     )
-    job = trainer.Job(data, out, recipe, start, tool_values)
-    scores = trainer.train(job, track, say).card.scores
-    for pathway, dice in scores.get("held_out_dice", {}).items():
-        say(f"Held-out Dice, {pathway}: {dice:.3f}")
+    trainer.train(trainer.Job(data, out, recipe, start, tool_values), track, say)
     say(f"Wrote {out}. Use it with --model.")
 
 
 def _train_conic(out: Path, seed: int, steps: int | None) -> None:
     from rtseg.training.conic import DEFAULT_STEPS, train_conic
 
+    out.mkdir(parents=True, exist_ok=True)  # a bad path fails before the long work
     steps = DEFAULT_STEPS if steps is None else steps
     with progress_bar() as bar:
         task = bar.add_task("Training", total=steps)

@@ -12,7 +12,7 @@ from torch import Tensor
 from rtseg.arrays import Floats, Picture
 from rtseg.training.examples import Example, draw_chances
 from rtseg.training.recipe import Recipe
-from rtseg.training.spoil import add_noise, spoil
+from rtseg.training.spoil import add_noise, relit, spoil
 from rtseg.views.field import Box, Circle, Field
 from rtseg.views.warps import Warps, warps_for
 
@@ -50,9 +50,9 @@ class Batches(torch.utils.data.Dataset[tuple[Tensor, Tensor, Tensor]]):
         if not self._recipe.published:
             if rng.random() < 0.15:
                 layers = _withdraw(layers, rng)
-            if rng.random() < 0.3:
+            if rng.random() < 0.35:
                 donor = self._draw(rng)
-                layers = _paste(_withdraw(donor, rng) if rng.random() < 0.3 else donor, layers)
+                layers = _paste(_withdraw(donor, rng) if rng.random() < 0.3 else donor, layers, rng)
             if rng.random() < 0.02:
                 layers = _featureless(len(layers), rng)
         picture = cv2.cvtColor(layers, cv2.COLOR_RGBA2RGB)
@@ -120,9 +120,10 @@ def _featureless(size: int, rng: Generator) -> Picture:
     return cv2.resize(np.asarray(corners.clip(0, 255), np.uint8), (size, size))
 
 
-def _paste(donor: Picture, layers: Picture) -> Picture:
+def _paste(donor: Picture, layers: Picture, rng: Generator) -> Picture:
     """The donor's tools over another scene, so that no organ goes with a tool."""
     opacity = cv2.blur(donor[..., 3], (3, 3)).astype(np.float32) / 255
-    pasted = cv2.blendLinear(donor, layers, opacity, 1 - opacity)
+    tools = relit(donor, layers, rng) if rng.random() < 0.6 else donor
+    pasted = cv2.blendLinear(tools, layers, opacity, 1 - opacity)
     pasted[..., 3] = np.maximum(donor[..., 3], layers[..., 3])
     return pasted

@@ -1,6 +1,7 @@
 """Labelled frames cut to their field of view, held in memory, and split by video."""
 
 import fnmatch
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from rtseg.views.field import Field
 from rtseg.views.field_finder import find_field
 
 OVERSIZE = 1.25  # kept a little larger than the network's input, for zooming in
+SET_ASIDE = re.compile(r"(^|/)(val|valid|validation|test|testing)(/|$)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,15 @@ class Example:
         return cls(labelled.pair, field, layers)
 
 
-def split(examples: Sequence[Example], recipe: Recipe) -> tuple[list[Example], list[Example]]:
+def split(
+    examples: Sequence[Example], recipe: Recipe, fewest: int = 0
+) -> tuple[list[Example], list[Example]]:
     """Training and held-out examples. Neighbouring frames are near copies, so whole videos are
-    held out, or the end of each where there are too few."""
+    held out, or the end of each where there are too few. If the user chose none, and fewer than
+    `fewest` frames are drawn, those are learnt from too."""
     counts = Counter(example.pair.video for example in examples)
-    held_videos = _named(counts, recipe.held_videos) or _drawn(counts, recipe)
+    chosen = _named(counts, recipe.held_videos) or _set_aside(counts, recipe)
+    held_videos = chosen or _drawn(counts, recipe)
     training: list[Example] = []
     held_out: list[Example] = []
     left = counts.copy()
@@ -53,7 +59,7 @@ def split(examples: Sequence[Example], recipe: Recipe) -> tuple[list[Example], l
         (held_out if is_held else training).append(example)
     if not training:
         raise InputError("Every frame is held out: leave some to train on.")
-    return training, held_out
+    return (training, held_out) if chosen or len(held_out) >= fewest else (list(examples), [])
 
 
 def _named(counts: Counter[str], patterns: Sequence[str]) -> set[str]:
@@ -61,6 +67,12 @@ def _named(counts: Counter[str], patterns: Sequence[str]) -> set[str]:
         if not fnmatch.filter(counts, pattern):
             raise InputError(f"No video is named {pattern!r}: one is named {min(counts)!r}.")
     return {video for pattern in patterns for video in fnmatch.filter(counts, pattern)}
+
+
+def _set_aside(counts: Counter[str], recipe: Recipe) -> set[str]:
+    """A data set's own validation and test folders."""
+    videos = set(filter(SET_ASIDE.search, counts))
+    return videos if recipe.hold_out and len(videos) < len(counts) else set()
 
 
 def _drawn(counts: Counter[str], recipe: Recipe) -> set[str]:

@@ -1,6 +1,7 @@
 """Everything that decides the weights that a training run arrives at, but for its data."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from rtseg.errors import InputError
 from rtseg.segmentation.model import Architecture, Card
@@ -11,25 +12,28 @@ from rtseg.views.warps import PolarLayout
 class Recipe:
     steps: int
     learning_rate: float
+    # Muon reaches a slightly lower loss, but AdamW takes up a new tool sooner.
+    optimiser: Literal["adamw", "muon", "adam"] = "adamw"
     batch: int = 8  # pictures of each view
     size: int = 256
     architecture: Architecture = "mobile_unet"
-    layout: PolarLayout = "diameters"
+    layout: PolarLayout = "overlapping"
     hold_out: float = 0.15  # share of the frames kept back to fit the selectors
     held_videos: tuple[str, ...] = ()  # or name the videos, by shell patterns
     seed: int = 0
 
     @property
     def published(self) -> bool:
-        """Whether the loss, optimiser and augmentation are the paper's."""
+        """Whether the loss, schedule and augmentation are the paper's."""
         return self.architecture == "paper_pair"
 
 
 PRESETS = {
     "finetune": Recipe(steps=1500, learning_rate=3e-4),
+    "long": Recipe(steps=24_000, learning_rate=7e-4, optimiser="muon"),
     "fresh": Recipe(steps=10_000, learning_rate=1e-3),
     "slim": Recipe(steps=7000, learning_rate=5e-4, architecture="slim_unet"),
-    "paper": Recipe(5000, 1e-4, batch=2, architecture="paper_pair", layout="radii"),
+    "paper": Recipe(5000, 1e-4, "adam", batch=2, architecture="paper_pair", layout="radii"),
 }
 
 

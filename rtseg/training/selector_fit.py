@@ -95,7 +95,9 @@ def _fit_perceptron(
         return loss
 
     optimiser.step(closure)
-    return weights | {name: weights[name] * LARGEST_GAIN for name in ("output", "output_bias")}
+    # What was clipped still counts towards which pathway is best on average.
+    bias = weights["output_bias"] * LARGEST_GAIN + (gains - targets * LARGEST_GAIN).mean(0)
+    return weights | {"output": weights["output"] * LARGEST_GAIN, "output_bias": bias}
 
 
 def _fit_cnn(masks: Tensor, rect_gain: Tensor, fold: Tensor) -> Tensors:
@@ -110,12 +112,14 @@ def _fit_cnn(masks: Tensor, rect_gain: Tensor, fold: Tensor) -> Tensors:
     check = fold % 2 == 1
     weight = (rect_gain.abs() / LARGEST_GAIN).clip(max=1)
     best, best_gain = copy.deepcopy(network), -np.inf
-    for _ in range(CNN_EPOCHS + 1):
+    for epoch in range(CNN_EPOCHS + 1):
         with torch.no_grad():
             predicted = torch.cat([network(batch) for batch in masks[check].split(256)])
         gain = _gain(predicted, rect_gain[check]) / int(check.sum())
         if gain > best_gain + 5 * WORTHWHILE_DICE:
             best, best_gain = copy.deepcopy(network), gain
+        if epoch == CNN_EPOCHS:
+            break
         fit = (~check).nonzero()[:, 0]
         for batch in fit[torch.randperm(len(fit))].split(32):
             target = (rect_gain[batch] >= 0).float()

@@ -16,6 +16,14 @@ def spoil(picture: Picture, tools: Picture, rng: Generator) -> Picture:
     return picture
 
 
+def relit(donor: Picture, scene: Picture, rng: Generator) -> Picture:
+    """Another frame's tools as if in this scene: darker or brighter, and mirroring its colour."""
+    exposed = cv2.convertScaleAbs(donor, alpha=np.exp(rng.uniform(-0.8, 0.6)))
+    mirrored = cv2.blur(scene, (len(scene) // 6,) * 2)
+    sheen = rng.uniform(0, 0.45)
+    return cv2.addWeighted(exposed, 1 - sheen, mirrored, sheen * rng.uniform(0.5, 1), 0)
+
+
 def _cloud(size: int, cells: int, rng: Generator) -> Floats:
     """Smooth noise in about 0..1, (size, size)."""
     coarse = rng.random((cells, cells), np.float32)
@@ -57,6 +65,14 @@ def _smoke(picture: Picture, rng: Generator) -> Picture:
         0.4 + 0.6 * _cloud(len(picture), int(rng.integers(2, 6)), rng)
     )
     return _mix(picture, grey, density)
+
+
+def _veil(picture: Picture, rng: Generator) -> Picture:
+    """A smeared lens spreads the scene's own light, and a black shaft takes the tissue's colour."""
+    cells = int(rng.integers(2, 9))
+    coarse = cv2.resize(picture, (cells, cells), interpolation=cv2.INTER_AREA)
+    spread = cv2.resize(coarse, picture.shape[:2], interpolation=cv2.INTER_CUBIC)
+    return _mix(picture, spread, rng.uniform(0.3, 0.7) * (0.7 + 0.4 * _cloud(len(picture), 3, rng)))
 
 
 def _glare(picture: Picture, rng: Generator) -> Picture:
@@ -119,7 +135,8 @@ def _caption(picture: Picture, rng: Generator) -> Picture:
 _STEPS = [
     (0.12, _blood),
     (0.3, _shadow),
-    (0.25, _smoke),
+    (0.2, _veil),
+    (0.2, _smoke),
     (0.1, _glare),
     (0.85, _colour),
     (0.7, _tone),

@@ -9,19 +9,18 @@ from typing import Protocol, TypeVar
 import numpy as np
 import torch
 
-from rtseg.errors import InputError
+from rtseg.errors import InputError, RunError
 from rtseg.labelled.folders import find_pairs
 from rtseg.labelled.frames import read_frames
 from rtseg.segmentation.model import Card, Model, stored
 from rtseg.segmentation.networks import MobileUNet, segmentation_network
-from rtseg.segmentation.prediction import PATHWAYS
 from rtseg.training.batches import Batches
-from rtseg.training.descent import Descent
+from rtseg.training.descent import DIVERGED, Descent
 from rtseg.training.examples import Example, split
 from rtseg.training.pruning import pruned
 from rtseg.training.recipe import Recipe
 from rtseg.training.selector_fit import FOLDS, fit_selectors
-from rtseg.training.trials import Trial, run_trials, variants_of
+from rtseg.training.trials import mean_dice, run_trials, variants_of
 
 T = TypeVar("T")
 
@@ -46,29 +45,43 @@ def train(job: Job, track: Track, say: Callable[[str], None]) -> Model:
     recipe, pairs = job.recipe, find_pairs(job.data)
     frames = track(read_frames(pairs, job.tool_values), "Reading", len(pairs))
     examples = [Example.of(frame, recipe.size) for frame in frames]
-    training, held_out = split(examples, recipe)
-    if job.start and len(held_out) < FRAMES_TO_REFIT and not recipe.held_videos:
-        training, held_out = examples, []  # too few to be of use, so they are learnt from
+    if not any(example.layers[..., 3].any() for example in examples):
+        raise InputError("No mask marks a tool: check --tool-values, and that tools are not black.")
+    training, held_out = split(examples, recipe, FRAMES_TO_REFIT if job.start else 0)
     if job.start is None and len(held_out) < FOLDS:
         raise InputError(
             f"A new model needs {FOLDS} held-out frames to fit its selectors, and has "
             f"{len(held_out)}: add frames, or raise --hold-out."
         )
-    say(f"Training on {len(training)} frames; {len(held_out)} are held out.")
+    videos = ", ".join(dict.fromkeys(example.pair.video for example in held_out))
+    origin = f", from {videos}" if videos else ""
+    say(f"Training on {len(training)} frames; {len(held_out)} are held out{origin}.")
 
     torch.manual_seed(recipe.seed)
     batches = Batches(training, recipe)
     network = _starting_network(job, batches)
     job.out.mkdir(parents=True, exist_ok=True)
     checkpoint = job.out / f"checkpoint-{_fingerprint(job, training)}.safetensors"
+    for other in set(job.out.glob("checkpoint-*.safetensors")) - {checkpoint}:
+        say(f"Not resuming from {other}, which had other data or options.")
+    before = mean_dice(run_trials(network, held_out, recipe, 1)) if job.start else {}
     descent = Descent(network, recipe, checkpoint)
     if descent.step:
         say(f"Resuming from step {descent.step}.")
     for _ in track(descent.run(batches), "Training", recipe.steps, descent.step):
         pass
 
-    total = len(held_out) * variants_of(held_out, recipe)
-    trials = list(track(run_trials(descent.averaged, held_out, recipe), "Testing", total))
+    weights = stored(descent.averaged)
+    if not all(np.isfinite(value).all() for value in weights.values()):
+        raise RunError(DIVERGED)
+
+    variants = variants_of(held_out, recipe)
+    untracked = run_trials(descent.averaged, held_out, recipe, variants)
+    trials = list(track(untracked, "Testing", len(held_out) * variants))
+    after = mean_dice(trials)
+    for pathway, dice in after.items():
+        change = f", from {before[pathway]:.3f} before training" if before else ""
+        say(f"Held-out Dice, {pathway}: {dice:.3f}{change}")
     if job.start is None or len(held_out) >= FRAMES_TO_REFIT:
         say("Fitting the selectors.")
         selectors = fit_selectors(trials, recipe.seed)
@@ -76,7 +89,7 @@ def train(job: Job, track: Track, say: Callable[[str], None]) -> Model:
         say("Too few frames are held out to fit selectors: keeping the starting model's.")
         selectors = job.start.selectors
 
-    model = Model(_card(job, training, trials), stored(descent.averaged), selectors)
+    model = Model(_card(job, training, after), weights, selectors)
     model.save(job.out)
     checkpoint.unlink(missing_ok=True)
     return model
@@ -101,7 +114,7 @@ def _fingerprint(job: Job, training: Sequence[Example]) -> str:
     return digest.hexdigest()[:12]
 
 
-def _card(job: Job, training: Sequence[Example], trials: Sequence[Trial]) -> Card:
+def _card(job: Job, training: Sequence[Example], held_out_dice: dict[str, float]) -> Card:
     """Terms and credits carry over. Folder names, which may name patients, stay out."""
     recipe = job.recipe
     card = Card(recipe.architecture, recipe.size, recipe.layout)
@@ -112,8 +125,5 @@ def _card(job: Job, training: Sequence[Example], trials: Sequence[Trial]) -> Car
         "videos": len({e.pair.video for e in training}),
     }
     del run["held_videos"]
-    scores = {}
-    if plain := [trial.dice for trial in trials if trial.reported]:
-        means = np.mean(plain, axis=0, dtype=float).round(4).tolist()
-        scores["held_out_dice"] = dict(zip(PATHWAYS, means, strict=True))
+    scores = {"held_out_dice": held_out_dice} if held_out_dice else {}
     return replace(card, training=[*card.training, run], scores=scores)

@@ -1,6 +1,6 @@
 """Run a trained network on held-out frames, to score it and to teach the selectors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -39,7 +39,10 @@ def variants_of(examples: Sequence[Example], recipe: Recipe) -> int:
     return 1 if recipe.published else min(wanted, MOST_VARIANTS)
 
 
-def run_trials(network: nn.Module, examples: Sequence[Example], recipe: Recipe) -> Iterator[Trial]:
+def run_trials(
+    network: nn.Module, examples: Sequence[Example], recipe: Recipe, variants: int
+) -> Iterator[Trial]:
+    """Each frame as it is, and then turned and zoomed."""
     device = next(network.eval().parameters()).device
 
     @torch.inference_mode()
@@ -51,7 +54,7 @@ def run_trials(network: nn.Module, examples: Sequence[Example], recipe: Recipe) 
     for order, example in enumerate(examples):
         warps = warps_for(example.field, size, recipe.layout)
         layers = cv2.resize(example.layers, (size, size), interpolation=cv2.INTER_AREA)
-        for variant in range(variants_of(examples, recipe)):
+        for variant in range(variants):
             if variant:
                 layers = reframe(example.layers, size, rng) * warps.visible[..., None]
             prediction = predict(engine, layers[..., :3].copy(), warps)
@@ -65,6 +68,13 @@ def run_trials(network: nn.Module, examples: Sequence[Example], recipe: Recipe) 
                 dispute=dispute_features(prediction),
                 masks=mask_stack(prediction),
             )
+
+
+def mean_dice(trials: Iterable[Trial]) -> dict[str, float]:
+    """Of each pathway, on the plain frames that hold a tool. Empty if there are none."""
+    plain = [trial.dice for trial in trials if trial.reported]
+    means = np.mean(plain, axis=0, dtype=float).round(4).tolist() if plain else []
+    return dict(zip(PATHWAYS, means, strict=False))
 
 
 def _score(mask: Mask, truth: Mask) -> float:

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 import rtseg
+from rtseg.errors import InputError, RunError
 from rtseg.labelled.folders import Pair, find_pairs
 from rtseg.labelled.frames import read_frames
 from rtseg.labelled.scores import dice
@@ -18,7 +19,7 @@ from rtseg.training.recipe import PRESETS, Recipe
 from rtseg.training.selector_fit import fit_selectors
 from rtseg.training.trainer import Job, train
 from rtseg.training.trials import Trial
-from scenes import bar, labelled_folder, prediction_of
+from scenes import bar, labelled_folder, prediction_of, save
 
 TINY = Recipe(
     steps=4,
@@ -53,7 +54,8 @@ def test_fine_tuning_learns_a_new_tool_and_keeps_the_credits(job):
     assert model.card.credits == job.start.card.credits != []
 
 
-def test_a_killed_run_resumes_to_the_very_same_weights(job, tmp_path, monkeypatch):
+@pytest.mark.parametrize("optimiser", ["adamw", "muon"])
+def test_a_killed_run_resumes_to_the_very_same_weights(job, tmp_path, monkeypatch, optimiser):
     def killed_midway(items, what, *_):
         for index, item in enumerate(items):
             if (what, index) == ("Training", 1):
@@ -61,12 +63,35 @@ def test_a_killed_run_resumes_to_the_very_same_weights(job, tmp_path, monkeypatc
             yield item
 
     monkeypatch.setattr(descent, "CHECKPOINT_EVERY_S", 0)
+    job = replace(job, recipe=replace(TINY, optimiser=optimiser))
     whole, _ = run(replace(job, out=tmp_path / "whole"))
     with pytest.raises(KeyboardInterrupt):
         run(job, killed_midway)
     resumed, said = run(job)
     assert "Resuming from step 2." in said
     assert all(np.array_equal(resumed.weights[name], whole.weights[name]) for name in whole.weights)
+
+
+@pytest.mark.filterwarnings("ignore:overflow encountered in cast")
+@pytest.mark.parametrize("steps", [1, 4])
+def test_a_run_that_diverges_writes_no_model(job, steps):
+    with pytest.raises(RunError, match="lower --learning-rate"):
+        run(replace(job, recipe=replace(TINY, steps=steps, learning_rate=1e8)))
+    assert not (job.out / "card.json").exists()
+
+
+def test_masks_with_no_tool_at_all_are_refused(job):
+    for mask in job.data[0].glob("*/masks/*"):
+        save(mask, np.zeros_like(bar()))
+    with pytest.raises(InputError, match="No mask marks a tool"):
+        run(job)
+
+
+def test_a_test_folder_is_held_out_and_scored_before_and_after(job):
+    (job.data[0] / "case1").rename(job.data[0] / "Test")
+    _, said = run(replace(job, recipe=replace(TINY, hold_out=0.15)))
+    assert said[0] == "Training on 6 frames; 6 are held out, from Test."
+    assert sum("before training" in line for line in said) == 3
 
 
 def test_the_papers_two_networks_train_and_run_in_the_pipeline(job):
@@ -122,3 +147,16 @@ def test_fitted_selectors_learn_to_avoid_the_pathway_that_lost_the_tool():
     cnn = model.selector_network.build()
     for prediction, winner in map(case, range(200, 210)):
         assert (cnn(torch.from_numpy(mask_stack(prediction))[None]) < 0.5) == winner
+
+
+def test_with_nothing_to_learn_selectors_take_the_pathway_that_is_best_on_average():
+    """Polar wins a little on most frames, and loses a few outright."""
+    rng, prediction = np.random.default_rng(0), prediction_of(bar(), bar())
+    features = [f(prediction) for f in (published_features, dispute_features, mask_stack)]
+    scores = [(0.9, 0.1, 0.3) if rng.random() < 0.1 else (0.88, 0.9, 0.9) for _ in range(64)]
+    trials = [Trial(index, True, np.float32(each), *features) for index, each in enumerate(scores)]
+    model = replace(Model.load(), selectors=fit_selectors(trials, seed=0))
+    assert [load_selector(name, model)(prediction).argmax() for name in ("features", "auto")] == [
+        0,
+        0,
+    ]

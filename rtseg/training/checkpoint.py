@@ -1,0 +1,46 @@
+"""All that a training run remembers, in one file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+from torch.optim import Optimizer
+
+
+class Checkpoint:
+    def __init__(self, path: Path, modules: nn.Module, optimisers: Sequence[Optimizer]) -> None:
+        self._path, self._modules = path, modules
+        names = {parameter: name for name, parameter in modules.named_parameters()}
+        # By name, each parameter and what its optimiser remembers of it.
+        self._owners: dict[str, tuple[Tensor, dict[str, Tensor]]] = {
+            names[parameter]: (parameter, optimiser.state[parameter])
+            for optimiser in optimisers
+            for parameter in optimiser.param_groups[0]["params"]
+        }
+
+    def save(self, step: int) -> None:
+        state = {"step": torch.tensor(step), **self._modules.state_dict(prefix="modules/")}
+        for owner, (_, moments) in self._owners.items():
+            state |= {f"moments/{owner}/{name}": value for name, value in moments.items()}
+        partial = self._path.with_suffix(".partial")
+        safetensors.torch.save_file({k: v.contiguous() for k, v in state.items()}, partial)
+        partial.replace(self._path)
+
+    def restore(self) -> int:
+        """Gives the steps done; 0 if nothing has been saved."""
+        if not self._path.exists():
+            return 0
+        state, modules = safetensors.torch.load_file(self._path), {}
+        for key, value in state.items():
+            match key.split("/"):
+                case "modules", name:
+                    modules[name] = value
+                case "moments", owner, name:
+                    parameter, moments = self._owners[owner]
+                    # The fused optimiser needs its moments laid out as their parameters are.
+                    like = parameter if value.ndim else value.to(parameter.device)
+                    moments[name] = torch.empty_like(like).copy_(value)
+        self._modules.load_state_dict(modules)
+        return int(state["step"])
