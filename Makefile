@@ -30,6 +30,10 @@ test: setup
 TRAIN = $(VENV)/bin/rtseg-train "$(DATA)" build/weights/synth --overwrite
 HELD = $(patsubst %,--hold-video '*%',heico_prokto_1 roboflow_lap05 roboflow_lap13 \
 	endoscapes_1[01]? cholec_video01)
+COPY_CREDITS = from dataclasses import replace; from pathlib import Path; \
+	from rtseg.segmentation.model import Model; out = Path("build/weights/model"); \
+	new, old = Model.load(out), Model.load().card; \
+	replace(new, card=replace(new.card, terms=old.terms, credits=old.credits)).save(out)
 weights: setup
 	rm -rf build/weights/synth
 	$(VENV)/bin/rtseg-synth build/weights/synth/synthetic --kind shaded --count 300 --seed 1
@@ -38,7 +42,11 @@ weights: setup
 		--out build/weights/2
 	$(TRAIN) $(HELD) --preset slim --model build/weights/2 --seed 3 --out build/weights/3
 	$(TRAIN) --hold-out 0 --model build/weights/3 --steps 4000 --learning-rate 4e-4 --seed 4 \
-		--out build/weights/model
+		--out build/weights/4
+	$(TRAIN) $(HELD) --preset long --model build/weights/4 --steps 12000 --seed 5 --out build/weights/5
+	$(TRAIN) --hold-out 0 --preset long --model build/weights/5 --steps 8000 --learning-rate 5e-4 \
+		--seed 6 --out build/weights/model
+	$(VENV)/bin/python -c '$(COPY_CREDITS)'
 
 $(VENV)/.ready: pyproject.toml constraints.txt
 	@if command -v apt-get >/dev/null && \
