@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -41,6 +41,11 @@ class Channel(Generic[T]):
                 pass
             self._changed.notify_all()
             return self._items.popleft() if self._items else None
+
+    def get_if(self, is_ready: Callable[[T], bool]) -> T | None:
+        """The oldest item, if there is one and it is ready. Never waits."""
+        with self._changed:
+            return self.get() if self._items and is_ready(self._items[0]) else None
 
     def __iter__(self) -> Iterator[T]:
         while (item := self.get()) is not None:

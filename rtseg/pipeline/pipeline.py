@@ -1,8 +1,8 @@
 """The stages, on threads.
 
-capture ─▶ frames ─▶ workers (one a core) ─▶ turns ─▶ finisher ─▶ results ─▶ the caller
-decode,              both pathways,                   pick, tools,
-field of view        selector                         tracks, in order
+capture ─▶ frames ─▶ workers (one a core) ─▶ turns ─▶ the same workers ─▶ results ─▶ the caller
+decode,              both pathways and                pick, tools and tracks,
+field of view        selector, side by side           one frame at a time, in order
 """
 
 import atexit
@@ -28,7 +28,7 @@ from rtseg.video.sources import Source, SourceLike, SourceOptions, open_source
 from rtseg.views.field import Field
 from rtseg.views.field_finder import FieldFollower
 
-MOST_WORKERS = 8  # more would wait on the finisher
+MOST_WORKERS = 8  # more would wait for their turn to finish
 GPU_WORKERS = 2
 # Frames that may wait at each end. A live source drops beyond this, which bounds its delay.
 WAITING_FRAMES = 3
@@ -40,7 +40,7 @@ class _Turn:
     frame: Frame
     field: Field
     scene: int  # counts cuts, so that one is noticed even if its frame is dropped
-    answer: Future[tuple[Prediction, Floats]]
+    answer: Future[tuple[Prediction, Floats] | None]  # None where there is no signal
 
 
 class Pipeline:
@@ -57,12 +57,13 @@ class Pipeline:
         self._turns: Channel[_Turn] = Channel(workers + 1)
         self._results: Channel[Result] = Channel(WAITING_FRAMES, lossy=source.live)
         self._skipped = 0  # by a live source that could not read them in time
-        self._taking = threading.Lock()
+        self._taking, self._finishing = threading.Lock(), threading.Lock()
+        self._pick, self._scene, self._working = SteadyPick(), 0, workers
         self._stopping, self._is_stopped = threading.Event(), False
         self._errors: list[BaseException] = []
         self._threads = [
             threading.Thread(target=self._guard, args=[stage], name=stage.__name__, daemon=True)
-            for stage in [self._finish, *[self._work] * workers, self._capture]
+            for stage in [*[self._work] * workers, self._capture]
         ]
 
     def __enter__(self) -> "Pipeline":
@@ -119,9 +120,11 @@ class Pipeline:
         except BaseException as error:
             self._errors.append(error)
             self.stop()
-        if stage == self._finish:
-            self._turns.close()
-            self._results.close()
+        if stage == self._work:
+            with self._finishing:
+                self._working -= 1
+                if not self._working:
+                    self._results.close()
 
     def _abort(self) -> None:
         self.stop()
@@ -154,20 +157,14 @@ class Pipeline:
 
     def _work(self) -> None:
         while turn := self._take_turn():
-            if not turn.frame.has_signal:
-                continue
             try:
-                with self.timed("pathways"):
-                    prediction = self.segmenter.predict(turn.frame, turn.field)
-                with self.timed("select"):
-                    scores = self.segmenter.score(prediction)
+                turn.answer.set_result(self._answer(turn) if turn.frame.has_signal else None)
             except BaseException as error:
                 turn.answer.set_exception(error)
-            else:
-                turn.answer.set_result((prediction, scores))
+            self._finish_ready_turns()
 
     def _take_turn(self) -> _Turn | None:
-        """The next frame, with its place in the finisher's queue."""
+        """The next frame, with its place in the order of results."""
         with self._taking:
             turn = self._frames.get()
             if turn and self._turns.put(turn):
@@ -175,22 +172,34 @@ class Pipeline:
             self._turns.close()
             return None
 
-    def _finish(self) -> None:
-        pick, scene = SteadyPick(), 0
-        for turn in self._turns:
-            frame = turn.frame
-            if turn.scene != scene:
-                scene = turn.scene
-                pick.reset()
-                self._tracker.reset()
-            result = Result(frame, turn.field)
-            if frame.has_signal:
-                prediction, scores = turn.answer.result()
-                with self.timed("tools"):
-                    result = self.segmenter.conclude(
-                        frame, turn.field, prediction, scores, pick(scores), self._tracker
-                    )
-            self._results.put(result)
+    def _answer(self, turn: _Turn) -> tuple[Prediction, Floats]:
+        with self.timed("pathways"):
+            prediction = self.segmenter.predict(turn.frame, turn.field)
+        with self.timed("select"):
+            return prediction, self.segmenter.score(prediction)
+
+    def _finish_ready_turns(self) -> None:
+        """A thread of its own for this would often wait some milliseconds for a core."""
+        with self._finishing:
+            try:
+                while turn := self._turns.get_if(lambda oldest: oldest.answer.done()):
+                    self._results.put(self._result(turn))
+            except BaseException:
+                self._turns.close(discard=True)  # no frame may overtake the one that failed
+                raise
+
+    def _result(self, turn: _Turn) -> Result:
+        if turn.scene != self._scene:
+            self._scene = turn.scene
+            self._pick.reset()
+            self._tracker.reset()
+        if (answer := turn.answer.result()) is None:
+            return Result(turn.frame, turn.field)
+        prediction, scores = answer
+        with self.timed("tools"):
+            return self.segmenter.conclude(
+                turn.frame, turn.field, prediction, scores, self._pick(scores), self._tracker
+            )
 
 
 def stream(

@@ -28,7 +28,7 @@ def noisy():
 
 
 def stage_threads():
-    return [t for t in threading.enumerate() if t.name in ("_capture", "_work", "_finish")]
+    return [t for t in threading.enumerate() if t.name in ("_capture", "_work")]
 
 
 def test_every_frame_comes_out_in_order_with_its_own_time():
