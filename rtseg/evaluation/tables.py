@@ -20,7 +20,8 @@ def segmentation_tables(marks: list[Mark]) -> list[Table]:
     empty = [mark for mark in marks if not mark.has_tool]
     tables = []
     if with_tool:
-        tables += [_by_group(with_tool), _overall(marks), _picks(with_tool), _by_video(with_tool)]
+        tables += [_by_group(with_tool), _overall(with_tool, empty)]
+        tables += [_picks(with_tool), _by_video(with_tool)]
     if empty:
         tables.append(_false_alarms(empty))
     return tables
@@ -51,9 +52,7 @@ def _by_group(marks: list[Mark]) -> Table:
     return Table("Mean Dice by group", ["", *groups, "mean"], rows, note)
 
 
-def _overall(marks: list[Mark]) -> Table:
-    with_tool = [mark for mark in marks if mark.has_tool]
-    empty = [mark for mark in marks if not mark.has_tool]
+def _overall(with_tool: list[Mark], empty: list[Mark]) -> Table:
     best = dice_of(with_tool, HINDSIGHT).mean()
     fixed = max(dice_of(with_tool, pathway).mean() for pathway in ("rect", "polar"))
     rows = []

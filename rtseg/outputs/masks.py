@@ -27,11 +27,12 @@ class MaskWriter:
     def write(self, result: Result) -> None:
         name = self._names.get(result.source.name or "", f"mask_{result.frame:07d}.png")
         _, png = cv2.imencode(".png", result.mask.view(np.uint8) * np.uint8(255))
-        (self._folder / name).unlink(missing_ok=True)  # it may be a link to another's file
+        path = self._folder / name
+        path.unlink(missing_ok=True)  # it may be a link to another's file
         try:
-            (self._folder / name).write_bytes(png.tobytes())
+            path.write_bytes(png.tobytes())
         except OSError:
-            (self._folder / name).unlink(missing_ok=True)
+            path.unlink(missing_ok=True)
             raise
 
     def close(self) -> None:

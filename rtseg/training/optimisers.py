@@ -42,8 +42,9 @@ class Muon(Optimizer):
     def step(self, closure: Any = None) -> Any:
         (group,) = self.param_groups
         for kernel in group["params"]:
-            momentum = self.state[kernel].setdefault("momentum", torch.zeros_like(kernel))
-            momentum.lerp_(kernel.grad, 1 - MOMENTUM)
+            if not (state := self.state[kernel]):
+                state["momentum"] = torch.zeros_like(kernel)
+            momentum = state["momentum"].lerp_(kernel.grad, 1 - MOMENTUM)
             ahead = kernel.grad.lerp(momentum, MOMENTUM).flatten(1)
             direction = orthogonalised(ahead.to(group["dtype"])).reshape(kernel.shape)
             kernel.mul_(1 - group["lr"] * WEIGHT_DECAY)
