@@ -50,9 +50,12 @@ def _pairs_under(root: Path, root_name: str, prefixed: bool) -> list[Pair]:
         raise InputError(f"{root} is not a folder: give a folder of pictures and masks.")
     pictures: dict[tuple[str, str], list[Path]] = defaultdict(list)
     masks: dict[tuple[str, str], list[Path]] = defaultdict(list)
-    for path in _picture_files(root):
-        is_mask, video, name = _classify(path.relative_to(root))
-        (masks if is_mask else pictures)[video, name].append(path)
+    files = {path: _classify(path.relative_to(root)) for path in _picture_files(root)}
+    # A sign that all files show, as in segmentation/{images,masks}, tells none apart.
+    counts = {signs for signs, _ in files.values()}
+    shared = min(counts) if len(counts) > 1 else 0
+    for path, (signs, key) in files.items():
+        (masks if signs > shared else pictures)[key].append(path)
     if not pictures:
         raise InputError(
             f"{root} holds no pictures: put them in images/ and their masks in masks/."
@@ -97,8 +100,8 @@ def _split_off(folder: str) -> list[str]:
     return parts if parts and any(kind.fullmatch(parts[1].lower()) for kind in kinds) else [folder]
 
 
-def _classify(relative: Path) -> tuple[bool, str, str]:
-    """Whether a file is a mask, and the video and frame that it belongs to."""
+def _classify(relative: Path) -> tuple[int, tuple[str, str]]:
+    """How many signs of being a mask a file's path shows, and its video and frame."""
     name, has_ending = MASK_ENDING.subn("", relative.stem.lower())
     folders = [part for folder in relative.parent.parts for part in _split_off(folder)]
     mask_folders = [folder for folder in folders if MASK_FOLDER.fullmatch(folder.lower())]
@@ -107,4 +110,4 @@ def _classify(relative: Path) -> tuple[bool, str, str]:
         for folder in folders
         if folder not in mask_folders and not PICTURE_FOLDER.fullmatch(folder.lower())
     ]
-    return bool(has_ending or mask_folders), "/".join(video), name
+    return has_ending + len(mask_folders), ("/".join(video), name)

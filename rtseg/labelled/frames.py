@@ -30,7 +30,9 @@ class LabelledFrame:
     mask: Mask
 
 
-def read_frames(pairs: Sequence[Pair], tool_values: str | None = None) -> Iterator[LabelledFrame]:
+def read_frames(
+    pairs: Sequence[Pair], tool_values: str | None = None, needs_tool: bool = False
+) -> Iterator[LabelledFrame]:
     """Yields the sound frames, and at the end raises if there were others."""
     read_mask = MaskReader(tool_values)
     mis_sized: list[Path] = []
@@ -47,7 +49,10 @@ def read_frames(pairs: Sequence[Pair], tool_values: str | None = None) -> Iterat
         raise refuse("The mask is not the size of its picture", mis_sized, "Export it again.")
     if not any(any(video.values()) for video in shares.values()):
         fix = "Check --tool-values, and that tools are not black."
-        log.warning(refuse("No mask marks a tool", [pair.mask for pair in pairs], fix))
+        problem = refuse("No mask marks a tool", [pair.mask for pair in pairs], fix)
+        if needs_tool:
+            raise problem
+        log.warning(problem)
         return
     for video in shares.values():
         if tool_values is None and len(video) >= SHORTEST_VIDEO:

@@ -1,7 +1,7 @@
 """Training batches. A picture is augmented first and unrolled second, as a camera would see it."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 
 import cv2
 import numpy as np
@@ -9,10 +9,11 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from rtseg.arrays import Floats, Picture
+from rtseg.arrays import Floats, Mask, Picture
+from rtseg.training.compose import compose, reframe
 from rtseg.training.examples import Example, draw_chances
 from rtseg.training.recipe import Recipe
-from rtseg.training.spoil import add_noise, relit, spoil
+from rtseg.training.spoil import add_noise, spoil
 from rtseg.views.field import Box, Circle, Field
 from rtseg.views.warps import Warps, warps_for
 
@@ -46,23 +47,14 @@ class Batches(torch.utils.data.Dataset[tuple[Tensor, Tensor, Tensor]]):
         return batch[:, :3], batch[:, 3:], torch.from_numpy(np.stack(weights))[:, None]
 
     def _scene(self, warps: Warps, rng: Generator) -> Picture:
-        layers = self._draw(rng)
-        if not self._recipe.published:
-            if rng.random() < 0.15:
-                layers = _withdraw(layers, rng)
-            if rng.random() < 0.35:
-                donor = self._draw(rng)
-                layers = _paste(_withdraw(donor, rng) if rng.random() < 0.3 else donor, layers, rng)
-            if rng.random() < 0.02:
-                layers = _featureless(len(layers), rng)
+        published = self._recipe.published
+        layers = self._draw(rng) if published else compose(partial(self._draw, rng), rng)
         picture = cv2.cvtColor(layers, cv2.COLOR_RGBA2RGB)
-        if self._recipe.published:
-            picture = add_noise(picture, rng)
-        else:
-            picture = spoil(picture, layers[..., 3], rng)
+        picture = add_noise(picture, rng) if published else spoil(picture, layers[..., 3], rng)
         layers = cv2.merge([picture, layers[..., 3].copy()])
         border = np.array([rng.choice([0, 0, int(rng.integers(40))])] * 3 + [0], np.uint8)
-        layers.view(np.uint32)[~warps.visible] = border.view(np.uint32)
+        hidden = ~warps.visible if published else _hidden(warps, rng)
+        layers.view(np.uint32)[hidden] = border.view(np.uint32)
         return layers
 
     def _draw(self, rng: Generator) -> Picture:
@@ -78,52 +70,16 @@ def _pixel_weights(warps: Warps, by_area: bool) -> Floats:
     return warps.polar_area() + 0.1
 
 
-def reframe(layers: Picture, size: int, rng: Generator) -> Picture:
-    """Turn, flip, zoom, stretch, shear and shift; what comes into view is mirrored in."""
-    angle = rng.choice(4, p=[0.5, 0.12, 0.26, 0.12]) * np.pi / 2
-    if rng.random() < 0.6:
-        angle += rng.uniform(-0.6, 0.6)
-    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-    span = np.exp(rng.uniform(-0.35, 0.15) + rng.uniform(-0.15, 0.15, 2))
-    stretch = np.array([[span[0] * rng.choice([-1, 1]), rng.uniform(-0.1, 0.1)], [0, span[1]]])
-    side = len(layers)
-    linear = turn @ stretch * side / size
-    centre = (side - 1) / 2 + rng.uniform(-1, 1, 2) * side * (max(1 - span.mean(), 0) / 2 + 0.04)
-    to_source = np.column_stack([linear, centre - linear @ np.full(2, (size - 1) / 2)])
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(layers, to_source, (size, size), None, flags, cv2.BORDER_REFLECT)
-
-
-def _withdraw(layers: Picture, rng: Generator) -> Picture:
-    """Slide the scene until a tool only peeks in, which is when it is most often missed."""
-    size = len(layers)
-    rows, columns = np.nonzero(layers[::4, ::4, 3] > 127)
-    if not len(rows):
-        return layers
-    axis = int(np.abs(rows.mean() - size / 8) > np.abs(columns.mean() - size / 8))
-    along = 4 * (rows if axis else columns)
-    showing = rng.uniform(0.04, 0.2) * size
-    if along.mean() > size / 2:
-        distance = np.clip(size - showing - along.min(), 0, size / 2)
-    else:
-        distance = -np.clip(along.max() - showing, 0, size / 2)
-    shift = np.eye(2, 3)
-    shift[axis, 2] = round(distance)
-    return cv2.warpAffine(layers, shift, (size, size), None, cv2.INTER_NEAREST, cv2.BORDER_REFLECT)
-
-
-def _featureless(size: int, rng: Generator) -> Picture:
-    """A whited-out, dark or covered lens, which shows no tool."""
-    level = rng.choice([0, 400, 400, *rng.uniform(0, 255, 3)])
-    corners = level * rng.uniform(0.75, 1, 4) + rng.normal(0, rng.uniform(0, 25), (2, 2, 1))
-    corners[..., 3] = 0
-    return cv2.resize(np.asarray(corners.clip(0, 255), np.uint8), (size, size))
-
-
-def _paste(donor: Picture, layers: Picture, rng: Generator) -> Picture:
-    """The donor's tools over another scene, so that no organ goes with a tool."""
-    opacity = cv2.blur(donor[..., 3], (3, 3)).astype(np.float32) / 255
-    tools = relit(donor, layers, rng) if rng.random() < 0.6 else donor
-    pasted = cv2.blendLinear(tools, layers, opacity, 1 - opacity)
-    pasted[..., 3] = np.maximum(donor[..., 3], layers[..., 3])
-    return pasted
+def _hidden(warps: Warps, rng: Generator) -> Mask:
+    """The border, and at times what the field of view lets through: a rim, or upright boxes."""
+    size, hidden = len(warps.visible), ~warps.visible
+    if rng.random() < 0.12:
+        hidden |= ~warps_for(_FIELDS[rng.integers(len(_FIELDS))], size, warps.layout).visible
+    if rng.random() < 0.12:
+        hidden = np.roll(hidden, rng.integers(-2, 3, 2) * size // 128, (0, 1)) | hidden
+    for _ in range(rng.choice([0, 1, 3], p=[0.8, 0.12, 0.08])):
+        extent = size * np.exp(rng.uniform(-3.5, [-1.5, -0.7]))
+        start = (size - extent) * rng.choice([0, 0.03, 0.1, 0.9, 0.97, 1, rng.random()], 2)
+        (top, left), (bottom, right) = np.rint([start, start + extent]).astype(int)
+        hidden[top:bottom, left:right] = True
+    return hidden

@@ -13,10 +13,12 @@ from rtseg.arrays import Floats, Picture
 from rtseg.errors import InputError
 from rtseg.labelled.folders import Pair
 from rtseg.labelled.frames import LabelledFrame
+from rtseg.training.borders import without_borders
 from rtseg.training.recipe import Recipe
 from rtseg.video.frame import Frame
 from rtseg.views.field import Field
 from rtseg.views.field_finder import find_field
+from rtseg.views.warps import visible_in_view
 
 OVERSIZE = 1.25  # kept a little larger than the network's input, for zooming in
 SET_ASIDE = re.compile(r"(^|/)(val|valid|validation|test|testing)(/|$)", re.IGNORECASE)
@@ -26,7 +28,7 @@ SET_ASIDE = re.compile(r"(^|/)(val|valid|validation|test|testing)(/|$)", re.IGNO
 class Example:
     pair: Pair
     field: Field
-    layers: Picture  # uint8 (side, side, 4): the rectangular view, then its soft mask
+    layers: Picture  # uint8 (side, side, 4): the rectangular view, borders filled; its soft mask
 
     @classmethod
     def of(cls, labelled: LabelledFrame, size: int) -> "Example":
@@ -36,7 +38,7 @@ class Example:
         mask = labelled.mask[top:bottom, left:right] * np.uint8(255)
         soft_mask = cv2.resize(mask, (side, side), interpolation=cv2.INTER_AREA)
         layers = np.dstack([frame.scaled(field.box, side, side), soft_mask])
-        return cls(labelled.pair, field, layers)
+        return cls(labelled.pair, field, without_borders(layers, visible_in_view(field, side)))
 
 
 def split(

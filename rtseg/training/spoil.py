@@ -8,20 +8,24 @@ from rtseg.arrays import Floats, Picture
 
 
 def spoil(picture: Picture, tools: Picture, rng: Generator) -> Picture:
-    if rng.random() < 0.2:
-        picture = _pools(picture, tools, rng)
+    for chance, tint in [(0.12, _dark), (0.12, _pale)]:
+        if rng.random() < chance:
+            behind = blobs(len(picture), rng) * (1 - tools / np.float32(255))
+            picture = mix(picture, tint(picture, rng), behind)
     for chance, step in _STEPS:
         if rng.random() < chance:
             picture = step(picture, rng)
     return picture
 
 
-def relit(donor: Picture, scene: Picture, rng: Generator) -> Picture:
-    """Another frame's tools as if in this scene: darker or brighter, and mirroring its colour."""
-    exposed = cv2.convertScaleAbs(donor, alpha=np.exp(rng.uniform(-0.8, 0.6)))
-    mirrored = cv2.blur(scene, (len(scene) // 6,) * 2)
-    sheen = rng.uniform(0, 0.45)
-    return cv2.addWeighted(exposed, 1 - sheen, mirrored, sheen * rng.uniform(0.5, 1), 0)
+def blobs(size: int, rng: Generator) -> Floats:
+    """The opacity of a few rounded patches, with fairly sharp edges."""
+    cloud = _cloud(size, int(rng.integers(4, 10)), rng) + 0.1 * _cloud(size, 20, rng)
+    return np.asarray(((cloud - 0.8) * rng.uniform(5, 40)).clip(0, 1))
+
+
+def saturating(saturation: float) -> Floats:
+    return np.asarray(saturation * np.eye(3) + (1 - saturation) * np.array([0.3, 0.59, 0.11]))
 
 
 def _cloud(size: int, cells: int, rng: Generator) -> Floats:
@@ -30,7 +34,7 @@ def _cloud(size: int, cells: int, rng: Generator) -> Floats:
     return cv2.resize(coarse, (size, size), interpolation=cv2.INTER_CUBIC)
 
 
-def _mix(picture: Picture, other: Picture, opacity: Floats) -> Picture:
+def mix(picture: Picture, other: Picture, opacity: Floats) -> Picture:
     opacity = opacity.clip(0, 1)
     return cv2.blendLinear(other, picture, opacity, 1 - opacity)
 
@@ -38,21 +42,24 @@ def _mix(picture: Picture, other: Picture, opacity: Floats) -> Picture:
 def _blood(picture: Picture, rng: Generator) -> Picture:
     stain = np.diag([rng.uniform(0.5, 0.9), *rng.uniform(0.1, 0.3) * rng.uniform(0.8, 1.2, 2)])
     patches = (_cloud(len(picture), int(rng.integers(5, 20)), rng) - 0.7) * 5
-    return _mix(picture, cv2.transform(picture, stain), patches.clip(0, rng.uniform(0.5, 0.9)))
+    return mix(picture, cv2.transform(picture, stain), patches.clip(0, rng.uniform(0.5, 0.9)))
 
 
-def _pools(picture: Picture, tools: Picture, rng: Generator) -> Picture:
-    """Cavities and clots, behind the tools: dark, sharp-edged, and easily taken for a shaft."""
-    tint = np.diag(rng.uniform(0.08, 0.45) * np.array([1, *[rng.uniform(0.4, 1)] * 2]))
-    size = len(picture)
-    cloud = _cloud(size, int(rng.integers(4, 9)), rng) + 0.15 * _cloud(size, 24, rng)
-    pools = ((cloud - 0.8) * rng.uniform(5, 25)).clip(0, 1) * (1 - tools / np.float32(255))
-    return _mix(picture, cv2.transform(picture, tint), pools)
+def _dark(picture: Picture, rng: Generator) -> Picture:
+    """Cavities and clots, which are easily taken for a shaft."""
+    tint = rng.uniform(0.08, 0.45) * np.array([1, *[rng.uniform(0.4, 1)] * 2])
+    return cv2.transform(picture, np.diag(tint))
+
+
+def _pale(picture: Picture, rng: Generator) -> Picture:
+    """Fascia, gauze and bloodless organs, which are easily taken for steel."""
+    tint = saturating(rng.uniform(0.05, 0.5)) * rng.uniform(0.8, 1.6)
+    return cv2.transform(picture, np.column_stack([tint, np.full(3, rng.uniform(0, 90))]))
 
 
 def _shadow(picture: Picture, rng: Generator) -> Picture:
     dark = cv2.convertScaleAbs(picture, alpha=rng.uniform(0.15, 0.6))
-    return _mix(picture, dark, 1.6 * _cloud(len(picture), 3, rng) - 0.4)
+    return mix(picture, dark, 1.6 * _cloud(len(picture), 3, rng) - 0.4)
 
 
 def _dim(picture: Picture, rng: Generator) -> Picture:
@@ -64,7 +71,7 @@ def _smoke(picture: Picture, rng: Generator) -> Picture:
     density = rng.uniform(0.15, 0.7) * (
         0.4 + 0.6 * _cloud(len(picture), int(rng.integers(2, 6)), rng)
     )
-    return _mix(picture, grey, density)
+    return mix(picture, grey, density)
 
 
 def _veil(picture: Picture, rng: Generator) -> Picture:
@@ -72,20 +79,19 @@ def _veil(picture: Picture, rng: Generator) -> Picture:
     cells = int(rng.integers(2, 9))
     coarse = cv2.resize(picture, (cells, cells), interpolation=cv2.INTER_AREA)
     spread = cv2.resize(coarse, picture.shape[:2], interpolation=cv2.INTER_CUBIC)
-    return _mix(picture, spread, rng.uniform(0.3, 0.7) * (0.7 + 0.4 * _cloud(len(picture), 3, rng)))
+    return mix(picture, spread, rng.uniform(0.3, 0.7) * (0.7 + 0.4 * _cloud(len(picture), 3, rng)))
 
 
 def _glare(picture: Picture, rng: Generator) -> Picture:
     size = len(picture)
     glints = (_cloud(size, int(rng.integers(20, 70)), rng) - 0.88) * 10
     patch = (_cloud(size, 4, rng) > 0.75) * glints
-    return _mix(picture, np.full_like(picture, 255), patch)
+    return mix(picture, np.full_like(picture, 255), patch)
 
 
 def _colour(picture: Picture, rng: Generator) -> Picture:
     """Saturation, white balance, a little hue, and exposure."""
-    saturation = np.exp(rng.uniform(-0.6, 0.4))
-    matrix = saturation * np.eye(3) + (1 - saturation) * np.array([0.3, 0.59, 0.11])
+    matrix = saturating(np.exp(rng.uniform(-0.6, 0.4)))
     crosstalk = rng.normal(0, 0.07, (3, 3))
     matrix += crosstalk - crosstalk.mean(axis=1, keepdims=True)
     gains = np.exp(rng.uniform(-0.4, 0.3) + rng.normal(0, 0.07, (3, 1)))
@@ -101,7 +107,8 @@ def _tone(picture: Picture, rng: Generator) -> Picture:
 def _focus(picture: Picture, rng: Generator) -> Picture:
     """Blur, or the sharpening that many towers apply."""
     blurred = cv2.GaussianBlur(picture, (7, 7), rng.uniform(0.5, 1.6))
-    return blurred if rng.random() < 0.6 else cv2.addWeighted(picture, 1.7, blurred, -0.7, 0)
+    sharpening = -1 if rng.random() < 0.5 else rng.uniform(0.4, 1.6)
+    return cv2.addWeighted(picture, 1 + sharpening, blurred, -sharpening, 0)
 
 
 def _motion(picture: Picture, rng: Generator) -> Picture:
@@ -141,7 +148,7 @@ _STEPS = [
     (0.85, _colour),
     (0.7, _tone),
     (0.06, _dim),
-    (0.3, _focus),
+    (0.4, _focus),
     (0.1, _motion),
     (0.08, add_noise),
     (0.15, _compress),

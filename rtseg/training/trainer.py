@@ -43,10 +43,8 @@ class Job:
 
 def train(job: Job, track: Track, say: Callable[[str], None]) -> Model:
     recipe, pairs = job.recipe, find_pairs(job.data)
-    frames = track(read_frames(pairs, job.tool_values), "Reading", len(pairs))
+    frames = track(read_frames(pairs, job.tool_values, needs_tool=True), "Reading", len(pairs))
     examples = [Example.of(frame, recipe.size) for frame in frames]
-    if not any(example.layers[..., 3].any() for example in examples):
-        raise InputError("No mask marks a tool: check --tool-values, and that tools are not black.")
     training, held_out = split(examples, recipe, FRAMES_TO_REFIT if job.start else 0)
     if job.start is None and len(held_out) < FOLDS:
         raise InputError(

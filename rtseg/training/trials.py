@@ -13,7 +13,7 @@ from rtseg.labelled.scores import FALSE_ALARM_SHARE, dice
 from rtseg.segmentation.features import dispute_features, mask_stack, published_features
 from rtseg.segmentation.pathways import predict
 from rtseg.segmentation.prediction import PATHWAYS
-from rtseg.training.batches import reframe
+from rtseg.training.compose import reframe
 from rtseg.training.examples import Example
 from rtseg.training.recipe import Recipe
 from rtseg.views.warps import warps_for
@@ -56,7 +56,8 @@ def run_trials(
         layers = cv2.resize(example.layers, (size, size), interpolation=cv2.INTER_AREA)
         for variant in range(variants):
             if variant:
-                layers = reframe(example.layers, size, rng) * warps.visible[..., None]
+                layers = reframe(example.layers, size, rng)
+            layers *= warps.visible[..., None]
             prediction = predict(engine, layers[..., :3].copy(), warps)
             truth = layers[..., 3] > 127
             scores = [_score(prediction.probability(name) > 0.5, truth) for name in PATHWAYS]

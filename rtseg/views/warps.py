@@ -83,8 +83,6 @@ def warps_for(
     polar view holds every visible pixel. A centre outside the field is moved just inside it.
     """
     pixels = np.arange(size, dtype=np.float32)
-    source_x, source_y = field.to_source(np.stack([pixels, pixels], -1), size).T
-    visible = field.contains(source_x[None], source_y[:, None])
     pole = _pole(field, size, centre)
 
     diameters, used = layout != "radii", _used_rows(layout, size)
@@ -116,7 +114,13 @@ def warps_for(
         to_rect = np.stack([column, np.where(far_half, ray - rows, ray) + used.start], -1)
     else:
         to_rect = np.stack([share * size, ray], -1)
-    return Warps(layout, visible, to_polar, to_rect)
+    return Warps(layout, visible_in_view(field, size), to_polar, to_rect)
+
+
+def visible_in_view(field: Field, size: int) -> Mask:
+    pixels = np.arange(size, dtype=np.float32)
+    source_x, source_y = field.to_source(np.stack([pixels, pixels], -1), size).T
+    return field.contains(source_x[None], source_y[:, None])
 
 
 def _pole(field: Field, size: int, centre: tuple[float, float] | None) -> Floats:

@@ -103,6 +103,8 @@ def test_several_classes_need_the_tool_named(tmp_path):
         ("a.png", "a_mask.png"),
         ("images/op1/a.jpeg", "labels/op1/a-label.png"),
         ("train_images/a.jpg", "train_masks/a.png"),
+        ("segmentation/images/a.jpg", "segmentation/masks/a.png"),
+        ("labels/a.jpg", "labels/a_mask.png"),
         ("JPEGImages/a.jpg", "SegmentationClass/a.png"),
     ],
 )
