@@ -13,16 +13,17 @@ from rtseg.arrays import Floats, Mask, Picture
 from rtseg.training.compose import compose, reframe
 from rtseg.training.examples import Example, draw_chances
 from rtseg.training.recipe import Recipe
-from rtseg.training.spoil import add_noise, spoil
+from rtseg.training.spoil import add_noise, mix, spoil
 from rtseg.views.field import Box, Circle, Field
 from rtseg.views.warps import Warps, warps_for
 
 # Scenes are shown through each of these, whatever field they came with.
 _FRAME = Box(0, 0, 1600, 900)
-_FIELDS = [Field(_FRAME)] * 7 + [
+_DISCS = [
     Field.clipped(_FRAME, Circle(x, 450, radius))
     for x, radius in [(800, 450), (800, 520), (800, 600), (800, 720), (800, 840), (450, 700)]
 ]
+_FIELDS = [Field(_FRAME)] * 7 + _DISCS
 
 
 class Batches(torch.utils.data.Dataset[tuple[Tensor, Tensor, Tensor]]):
@@ -49,6 +50,8 @@ class Batches(torch.utils.data.Dataset[tuple[Tensor, Tensor, Tensor]]):
     def _scene(self, warps: Warps, rng: Generator) -> Picture:
         published = self._recipe.published
         layers = self._draw(rng) if published else compose(partial(self._draw, rng), rng)
+        if not published and rng.random() < 0.1:
+            layers = _with_unfound_border(layers, warps, rng)
         picture = cv2.cvtColor(layers, cv2.COLOR_RGBA2RGB)
         picture = add_noise(picture, rng) if published else spoil(picture, layers[..., 3], rng)
         layers = cv2.merge([picture, layers[..., 3].copy()])
@@ -70,11 +73,19 @@ def _pixel_weights(warps: Warps, by_area: bool) -> Floats:
     return warps.polar_area() + 0.1
 
 
+def _with_unfound_border(layers: Picture, warps: Warps, rng: Generator) -> Picture:
+    """In a dark or hazy frame, the field of view may be taken for larger than it is."""
+    size = len(layers)
+    disc = warps_for(_DISCS[rng.integers(len(_DISCS))], size, warps.layout).visible
+    border = cv2.blur(np.float32(1) - disc, (int(rng.integers(1, size // 20 + 2)),) * 2)
+    if rng.random() < 0.4:
+        layers = cv2.transform(layers, np.diag([*[rng.uniform(0.25, 0.7)] * 3, 1]))
+    return mix(layers, np.zeros_like(layers), border)
+
+
 def _hidden(warps: Warps, rng: Generator) -> Mask:
-    """The border, and at times what the field of view lets through: a rim, or upright boxes."""
+    """The border, at times a little wider than was found, and boxes such as hide a name."""
     size, hidden = len(warps.visible), ~warps.visible
-    if rng.random() < 0.12:
-        hidden |= ~warps_for(_FIELDS[rng.integers(len(_FIELDS))], size, warps.layout).visible
     if rng.random() < 0.12:
         hidden = np.roll(hidden, rng.integers(-2, 3, 2) * size // 128, (0, 1)) | hidden
     for _ in range(rng.choice([0, 1, 3], p=[0.8, 0.12, 0.08])):

@@ -70,14 +70,22 @@ def _featureless(size: int, rng: Generator) -> Picture:
 def _paste(donor: Picture, layers: Picture, rng: Generator) -> Picture:
     """The donor's tools over another scene, so that no organ goes with a tool."""
     opacity = cv2.blur(donor[..., 3], (3, 3)).astype(np.float32) / 255
+    donor = _balanced(donor, layers, rng)
     # The inside of a trocar has no outline to know it by.
-    if rng.random() < 0.35 and opacity.mean() < 0.2:
+    if rng.random() < 0.45 and opacity.mean() < 0.2:
         tools = _dulled(donor, layers, rng)
     else:
         tools = _relit(donor, layers, rng) if rng.random() < 0.6 else donor
     pasted = mix(layers, tools, opacity)
     pasted[..., 3] = np.maximum(donor[..., 3], layers[..., 3])
     return pasted
+
+
+def _balanced(donor: Picture, scene: Picture, rng: Generator) -> Picture:
+    """Tools mirror their surroundings. With another scene's colour cast, they look like tissue."""
+    wanted, own = (np.array(cv2.mean(layers)[:3]) + 16 for layers in (scene, donor))
+    gains = (wanted / own * own.sum() / wanted.sum()) ** rng.uniform(0.5, 1)
+    return cv2.transform(donor, np.diag([*gains, 1]))
 
 
 def _relit(donor: Picture, scene: Picture, rng: Generator) -> Picture:
@@ -93,5 +101,5 @@ def _dulled(donor: Picture, scene: Picture, rng: Generator) -> Picture:
     glow = cv2.resize(cv2.resize(scene, (3, 3), interpolation=cv2.INTER_AREA), scene.shape[:2])
     glow = cv2.transform(glow[..., :3], saturating(rng.uniform(0, 1)) * rng.uniform(0.1, 0.7))
     return cv2.addWeighted(
-        donor, rng.uniform(0.03, 0.35), cv2.cvtColor(glow, cv2.COLOR_RGB2RGBA), 1, 0
+        donor, rng.uniform(0, 0.55) ** 2, cv2.cvtColor(glow, cv2.COLOR_RGB2RGBA), 1, 0
     )
