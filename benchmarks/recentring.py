@@ -25,7 +25,8 @@ point, scores = None, []
 for frame, result in zip(frames, rtseg.stream(each.picture for each in frames), strict=True):
     if point and result.prediction and frame.mask.any():
         warps = warps_for(result.field, model.size, model.layout, point)
-        both = result.prediction, predict(engine, result.prediction.rect_view, warps)
+        centred = result.prediction
+        both = centred, predict(engine, centred.rect_view, warps, centred.rect_share)
         masks = [full_mask(each.polar, result.field, *frame.mask.shape[::-1]) for each in both]
         scores.append([dice(mask, frame.mask) for mask in masks])
     point = next((tool.vanishing_point for tool in result.tools if tool.vanishing_point), None)

@@ -19,8 +19,8 @@ from rtseg.video.frame import Frame
 from rtseg.views.field import Field
 
 SELECTORS = ("features", "cnn", "auto")
-MIRRORED, HINDSIGHT = "rect + mirror", "hindsight"
-STRATEGIES = (*PATHWAYS, MIRRORED, *SELECTORS, HINDSIGHT)
+MEAN, MIRRORED, HINDSIGHT = "mean of both", "rect + mirror", "hindsight"
+STRATEGIES = (*PATHWAYS, MEAN, MIRRORED, *SELECTORS, HINDSIGHT)
 SHOWN = ("rect", "polar", "auto")  # by video, and in pictures
 EXAMPLES = 6
 THUMBNAIL_WIDTH = 320
@@ -110,6 +110,7 @@ def _fixed_masks(result: Result, prediction: Prediction, segmenter: Segmenter) -
     mirror = Frame.from_rgb(prediction.rect_view[:, ::-1])
     mirrored = segmenter.predict(mirror, Field.whole(size, size)).rect[:, ::-1]
     probabilities: dict[str, Floats] = {name: prediction.probability(name) for name in PATHWAYS}
+    probabilities[MEAN] = (prediction.rect + prediction.polar) / 2
     probabilities[MIRRORED] = (prediction.rect + mirrored) / 2
     frame_size = result.source.width, result.source.height
     return {name: full_mask(p, result.field, *frame_size) for name, p in probabilities.items()}

@@ -30,8 +30,8 @@ def segmentation_plots(marks: list[Mark]) -> list[Plot]:
 
 
 def _histograms(marks: list[Mark]) -> Figure:
-    figure = Figure((11, 4.5), layout="constrained")
-    panels = figure.subplots(2, 4, sharex=True, sharey=True)
+    figure = Figure((11, 6), layout="constrained")
+    panels = figure.subplots(3, 3, sharex=True, sharey=True)
     for panel, strategy in zip(panels.flat, STRATEGIES, strict=True):
         panel.hist(dice_of(marks, strategy), bins=25, range=(0, 1), color=BLUE)
         panel.set_title(strategy, fontsize=10)

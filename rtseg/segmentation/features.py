@@ -67,7 +67,7 @@ def mask_stack(prediction: Prediction) -> Floats:
 
 
 def dispute_features(prediction: Prediction) -> Floats:
-    """How much each pathway marks alone, whether the blend sides with it, and how sure both are.
+    """How much each pathway marks alone, whether their mean sides with it, and how sure both are.
 
     Areas are shares of all that is marked, as they count in Dice.
     """
@@ -76,7 +76,7 @@ def dispute_features(prediction: Prediction) -> Floats:
     rect, polar = rect[touched], polar[touched]
     votes = (rect > 0.5) + 2 * (polar > 0.5) + 4 * (rect + polar > 1)
     marked = np.count_nonzero(votes) + 8
-    # Marked by: rect alone; polar alone; rect and the blend; polar and the blend.
+    # Marked by: rect alone; polar alone; rect and the mean; polar and the mean.
     disputed = [1, 2, 5, 6]
     sums = [np.bincount(votes, weights, 8)[disputed] for weights in (None, rect, polar)]
     doubt = [4 * p @ (1 - p) for p in (rect, polar)]

@@ -38,8 +38,10 @@ class GpuPathways:
             masks = torch.cat([rect * grids.visible, unrolled, polar * grids.visible])
             picture = view.permute(1, 2, 0).to(torch.uint8)
             packed = engine.download(torch.cat([masks.view(torch.uint8).ravel(), picture.ravel()]))
-        probabilities = packed[: masks.nbytes].view(np.float32).reshape(3, size, size)
-        return Prediction(warps, packed[masks.nbytes :].reshape(size, size, 3), *probabilities)
+        rect_view = packed[masks.nbytes :].reshape(size, size, 3)
+        answers = packed[: masks.nbytes].view(np.float32).reshape(3, size, size)
+        share = self._model.card.rect_share
+        return Prediction(warps, rect_view, answers[0], answers[1], answers[2], share)
 
 
 class _Grids(NamedTuple):

@@ -28,6 +28,7 @@ class Card:
     architecture: Architecture
     size: int
     polar_layout: PolarLayout
+    rect_share: float = 0.5  # of the blend
     training: list[dict[str, Any]] = field(default_factory=list)  # each run, oldest first
     terms: str = ""
     credits: list[str] = field(default_factory=list)
@@ -117,6 +118,8 @@ def _checked(fields: dict[str, Any]) -> Card:
     for name, values in allowed.items():
         if fields[name] not in values:
             raise ValueError(f"its card has {name} {fields[name]!r}")
+    if not 0 <= card.rect_share <= 1:
+        raise ValueError(f"its card has rect_share {card.rect_share!r}")
     return card
 
 

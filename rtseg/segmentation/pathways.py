@@ -23,7 +23,8 @@ class CpuPathways:
     def __call__(self, frame: Frame, field: Field) -> Prediction:
         size = self._model.size
         warps = warps_for(field, size, self._model.layout)
-        return predict(self._engine, frame.scaled(field.box, size, size), warps)
+        view = frame.scaled(field.box, size, size)
+        return predict(self._engine, view, warps, self._model.card.rect_share)
 
 
 def pathways_for(model: Model, engine: Engine) -> Callable[[Frame, Field], Prediction]:
@@ -41,6 +42,9 @@ def batch_of(rect_view: Picture, warps: Warps) -> Floats:
     return scaled.reshape(2, 3, *planes.shape[1:])
 
 
-def predict(engine: Callable[[Floats], Floats], rect_view: Picture, warps: Warps) -> Prediction:
+def predict(
+    engine: Callable[[Floats], Floats], rect_view: Picture, warps: Warps, rect_share: float
+) -> Prediction:
     rect, unrolled = engine(batch_of(rect_view, warps))[:, 0]
-    return Prediction(warps, rect_view, rect * warps.visible, unrolled, warps.roll(unrolled))
+    polar = warps.roll(unrolled)
+    return Prediction(warps, rect_view, rect * warps.visible, unrolled, polar, rect_share)

@@ -22,6 +22,7 @@ class Prediction:
     rect: Floats
     unrolled: Floats  # the polar pathway's answer, in the polar view
     polar: Floats  # the same, back-transformed to the rectangular view
+    rect_share: float = 0.5  # of the blend
 
     @cached_property
     def polar_view(self) -> Picture:
@@ -29,7 +30,7 @@ class Prediction:
 
     @cached_property
     def blend(self) -> Floats:
-        return cv2.addWeighted(self.rect, 0.5, self.polar, 0.5, 0)
+        return cv2.addWeighted(self.rect, self.rect_share, self.polar, 1 - self.rect_share, 0)
 
     def probability(self, pathway: Pathway) -> Floats:
         probability: Floats = getattr(self, pathway)

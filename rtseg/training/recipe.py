@@ -18,6 +18,8 @@ class Recipe:
     size: int = 256
     architecture: Architecture = "mobile_unet"
     layout: PolarLayout = "overlapping"
+    # Of the blend. In an even one, the weaker pathway overrules the stronger as often as not.
+    rect_share: float = 0.6
     hold_out: float = 0.15  # share of the frames kept back to fit the selectors
     held_videos: tuple[str, ...] = ()  # or name the videos, by shell patterns
     seed: int = 0
@@ -33,7 +35,9 @@ PRESETS = {
     "long": Recipe(steps=24_000, learning_rate=7e-4, optimiser="muon"),
     "fresh": Recipe(steps=10_000, learning_rate=1e-3),
     "slim": Recipe(steps=7000, learning_rate=5e-4, architecture="slim_unet"),
-    "paper": Recipe(5000, 1e-4, "adam", batch=2, architecture="paper_pair", layout="radii"),
+    "paper": Recipe(
+        5000, 1e-4, "adam", batch=2, architecture="paper_pair", layout="radii", rect_share=0.5
+    ),
 }
 
 
@@ -48,4 +52,4 @@ def recipe_for(preset: str, start: Card | None) -> Recipe:
     else:
         recipe = PRESETS["paper" if start.architecture == "paper_pair" else preset]
         recipe = replace(recipe, architecture=start.architecture)
-    return replace(recipe, size=start.size, layout=start.polar_layout)
+    return replace(recipe, size=start.size, layout=start.polar_layout, rect_share=start.rect_share)

@@ -25,6 +25,7 @@ WORTHWHILE_DICE = 2e-4
 # Gains are clipped to this in a fit. Otherwise a few frames that one pathway misses outright
 # teach a selector to believe whichever marks more, and false alarms go up.
 LARGEST_GAIN = 0.1
+STEADINESS = 0.003  # in Dice; the blend flickers less in video, so it wins near ties
 CNN_EPOCHS = 8
 
 
@@ -38,9 +39,10 @@ def fit_selectors(trials: Sequence[Trial], seed: int) -> Tensors:
     frames = torch.unique(torch.tensor([trial.order for trial in trials]), return_inverse=True)[1]
     fold = frames * FOLDS // (frames.max() + 1)
     rect_gain = dice[:, :1] - dice[:, 1:2]
+    gains_over_blend = dice[:, :2] - dice[:, 2:] - STEADINESS
     fitted = {
         "features": _best_perceptron(stacked("published"), rect_gain, fold, hidden=100),
-        "auto": _best_perceptron(stacked("dispute"), dice[:, :2] - dice[:, 2:], fold, hidden=16),
+        "auto": _best_perceptron(stacked("dispute"), gains_over_blend, fold, hidden=16),
         "cnn": _fit_cnn(stacked("masks"), rect_gain, fold),
     }
     return {f"{name}.{key}": value for name, part in fitted.items() for key, value in part.items()}

@@ -115,7 +115,7 @@ def _fingerprint(job: Job, training: Sequence[Example]) -> str:
 def _card(job: Job, training: Sequence[Example], held_out_dice: dict[str, float]) -> Card:
     """Terms and credits carry over. Folder names, which may name patients, stay out."""
     recipe = job.recipe
-    card = Card(recipe.architecture, recipe.size, recipe.layout)
+    card = Card(recipe.architecture, recipe.size, recipe.layout, recipe.rect_share)
     if job.start:
         card = replace(job.start.card, architecture=recipe.architecture, size=recipe.size)
     run = asdict(recipe) | {

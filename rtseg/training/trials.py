@@ -16,6 +16,7 @@ from rtseg.segmentation.prediction import PATHWAYS
 from rtseg.training.compose import reframe
 from rtseg.training.examples import Example
 from rtseg.training.recipe import Recipe
+from rtseg.training.spoil import spoil
 from rtseg.views.warps import warps_for
 
 MOST_VARIANTS = 10
@@ -26,7 +27,7 @@ FALSE_ALARM_COST = 0.3  # in Dice; without it, selectors learn to take the large
 @dataclass(frozen=True)
 class Trial:
     order: int  # of its frame among the held-out ones
-    reported: bool  # it holds a tool, and is not turned or zoomed
+    reported: bool  # it holds a tool, and is as it was labelled
     dice: Floats  # of each of PATHWAYS
     published: Floats
     dispute: Floats
@@ -42,7 +43,7 @@ def variants_of(examples: Sequence[Example], recipe: Recipe) -> int:
 def run_trials(
     network: nn.Module, examples: Sequence[Example], recipe: Recipe, variants: int
 ) -> Iterator[Trial]:
-    """Each frame as it is, and then turned and zoomed."""
+    """Each frame as it is, and then turned, zoomed and spoilt, so that the pathways differ."""
     device = next(network.eval().parameters()).device
 
     @torch.inference_mode()
@@ -57,8 +58,9 @@ def run_trials(
         for variant in range(variants):
             if variant:
                 layers = reframe(example.layers, size, rng)
+                layers[..., :3] = spoil(layers[..., :3].copy(), layers[..., 3], rng)
             layers *= warps.visible[..., None]
-            prediction = predict(engine, layers[..., :3].copy(), warps)
+            prediction = predict(engine, layers[..., :3].copy(), warps, recipe.rect_share)
             truth = layers[..., 3] > 127
             scores = [_score(prediction.probability(name) > 0.5, truth) for name in PATHWAYS]
             yield Trial(

@@ -53,6 +53,17 @@ def test_a_fixed_selector_always_takes_its_pathway(segmenter, picture, pathway):
     assert dice(result.mask, segmenter.segment(picture).mask) > 0.9
 
 
+@pytest.mark.parametrize(("stated", "share"), [({"rect_share": 0.8}, 0.8), ({}, 0.5)])
+def test_a_card_weights_the_blend_and_an_older_one_keeps_it_even(tmp_path, picture, stated, share):
+    card = shutil.copytree(SHIPPED, tmp_path / "model") / "card.json"
+    fields = json.loads(card.read_bytes())
+    fields.pop("rect_share", None)
+    card.write_text(json.dumps(fields | stated))
+    result = rtseg.Segmenter("cpu", "blend", model=card.parent).segment(picture)
+    wanted = share * result.prediction.rect + (1 - share) * result.prediction.polar
+    np.testing.assert_allclose(result.probability, wanted, atol=1e-6)
+
+
 @pytest.mark.parametrize("wrong", [np.zeros((9, 9)), tissue() / 255, "frame.png"])
 def test_anything_but_an_rgb_array_is_refused(segmenter, wrong):
     with pytest.raises(rtseg.InputError, match="uint8"):
@@ -61,7 +72,12 @@ def test_anything_but_an_rgb_array_is_refused(segmenter, wrong):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"format_version": 2}, "newer rtseg"), ({"size": 250}, "size 250"), (None, "not a usable")],
+    [
+        ({"format_version": 2}, "newer rtseg"),
+        ({"size": 250}, "size 250"),
+        ({"rect_share": 60}, "rect_share 60"),
+        (None, "not a usable"),
+    ],
 )
 def test_a_model_that_cannot_be_used_is_refused(tmp_path, change, message):
     card = shutil.copytree(SHIPPED, tmp_path / "model") / "card.json"

@@ -160,3 +160,11 @@ def test_with_nothing_to_learn_selectors_take_the_pathway_that_is_best_on_averag
         0,
         0,
     ]
+
+
+def test_auto_takes_the_steadier_blend_on_a_near_tie():
+    prediction = prediction_of(bar(), bar())
+    features = [f(prediction) for f in (published_features, dispute_features, mask_stack)]
+    trials = [Trial(index, True, np.float32([0.901, 0.8, 0.9]), *features) for index in range(8)]
+    model = replace(Model.load(), selectors=fit_selectors(trials, seed=0))
+    assert load_selector("auto", model)(prediction).argmax() == 2
