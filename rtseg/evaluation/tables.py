@@ -81,10 +81,13 @@ def _picks(marks: list[Mark]) -> Table:
         row = [selector, _share(blended.sum(), len(marks)), _share(right.sum(), (~blended).sum())]
         for pathway in ("rect", "polar"):
             hits = (right & (picks == pathway)).sum()
-            row += [_share(hits, (picks == pathway).sum()), _share(hits, (better == pathway).sum())]
+            wanted = ((better == pathway) & ~blended).sum()
+            row += [_share(hits, (picks == pathway).sum()), _share(hits, wanted)]
         rows.append(row)
     header = ["", "blends", "accuracy", "rect precision", "recall", "polar precision", "recall"]
-    return Table("Picks", header, rows, "Accuracy counts the frames where rect or polar is picked.")
+    return Table(
+        "Picks", header, rows, "All but the blends count the frames where rect or polar is picked."
+    )
 
 
 def _by_video(marks: list[Mark]) -> Table:

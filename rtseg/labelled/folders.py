@@ -50,12 +50,14 @@ def _pairs_under(root: Path, root_name: str, prefixed: bool) -> list[Pair]:
         raise InputError(f"{root} is not a folder: give a folder of pictures and masks.")
     pictures: dict[tuple[str, str], list[Path]] = defaultdict(list)
     masks: dict[tuple[str, str], list[Path]] = defaultdict(list)
-    files = {path: _classify(path.relative_to(root)) for path in _picture_files(root)}
-    # A sign that all files show, as in segmentation/{images,masks}, tells none apart.
-    counts = {signs for signs, _ in files.values()}
-    shared = min(counts) if len(counts) > 1 else 0
-    for path, (signs, key) in files.items():
-        (masks if signs > shared else pictures)[key].append(path)
+    files = [path.relative_to(root) for path in _picture_files(root)]
+    data_sets = _holding_both(files)
+    for path in files:
+        data_set = next((folder for folder in path.parents if folder in data_sets), Path())
+        is_mask, video, name = _classify(path.relative_to(data_set))
+        (masks if is_mask else pictures)["/".join([*data_set.parts, *video]), name].append(
+            root / path
+        )
     if not pictures:
         raise InputError(
             f"{root} holds no pictures: put them in images/ and their masks in masks/."
@@ -93,6 +95,16 @@ def _picture_files(folder: Path, above: tuple[Path, ...] = ()) -> list[Path]:
     return files
 
 
+def _holding_both(files: Sequence[Path]) -> set[Path]:
+    """Folders that are named as if for masks, but hold both kinds: segmentation/{images,masks}."""
+    folders = {folder for path in files for folder in path.parents}
+    of_pictures, of_masks = (
+        {folder for folder in folders if kind.fullmatch(folder.name.lower())}
+        for kind in (PICTURE_FOLDER, MASK_FOLDER)
+    )
+    return of_masks & {f.parent for f in of_pictures} & {f.parent for f in of_masks}
+
+
 def _split_off(folder: str) -> list[str]:
     """`train_masks` stands for `train/masks`."""
     parts = SPLIT_PREFIX.split(folder)[1:]
@@ -100,8 +112,8 @@ def _split_off(folder: str) -> list[str]:
     return parts if parts and any(kind.fullmatch(parts[1].lower()) for kind in kinds) else [folder]
 
 
-def _classify(relative: Path) -> tuple[int, tuple[str, str]]:
-    """How many signs of being a mask a file's path shows, and its video and frame."""
+def _classify(relative: Path) -> tuple[bool, list[str], str]:
+    """Whether a file is a mask, and the video and frame that it belongs to."""
     name, has_ending = MASK_ENDING.subn("", relative.stem.lower())
     folders = [part for folder in relative.parent.parts for part in _split_off(folder)]
     mask_folders = [folder for folder in folders if MASK_FOLDER.fullmatch(folder.lower())]
@@ -110,4 +122,4 @@ def _classify(relative: Path) -> tuple[int, tuple[str, str]]:
         for folder in folders
         if folder not in mask_folders and not PICTURE_FOLDER.fullmatch(folder.lower())
     ]
-    return has_ending + len(mask_folders), ("/".join(video), name)
+    return bool(has_ending or mask_folders), video, name

@@ -70,6 +70,10 @@ class Pipeline:
         return self
 
     def __exit__(self, *_: object) -> None:
+        if threading.current_thread() in self._threads:
+            # The garbage collector is closing an abandoned stream, and may hold a stage's lock.
+            threading.Thread(target=self.__exit__, name="close").start()
+            return
         atexit.unregister(self.__exit__)
         self._abort()
         for thread in self._threads:

@@ -73,7 +73,8 @@ class SteadyPick:
     def __call__(self, scores: Floats) -> Pathway:
         best = int(scores.argmax())
         if self._held is not None:
-            self._cost = max(0.0, self._cost + scores[best] - scores[self._held] - self.TIE)
+            tie = 0.0 if PATHWAYS[best] == "blend" else self.TIE  # ties settle on the steadiest
+            self._cost = max(0.0, self._cost + scores[best] - scores[self._held] - tie)
         if self._held is None or self._cost > self.SWITCH_COST:
             self._held, self._cost = best, 0.0
         return PATHWAYS[self._held]

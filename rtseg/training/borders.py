@@ -11,14 +11,17 @@ from rtseg.arrays import Mask, Picture
 
 BLACK = 12  # the most that compression leaves in a blanked box
 BOX_FILL = 0.85  # of its bounds; a dark cavity is rounder
+LARGEST_BOX = 0.15  # of the picture; more is a dark scene
+SOFT_EDGE = 1 / 80  # of the side
 
 
 def without_borders(layers: Picture, visible: Mask) -> Picture:
     """`layers`, with picture and mask mirrored into all that does not show the scene."""
     blank = (~visible | _boxes(layers, visible)).view(np.uint8)
     # Their edges are soft, and the picture's own is often a dark line that labels stop short of.
-    blank = cv2.dilate(blank, np.ones((9, 9), np.uint8), borderValue=(1,))
-    if blank.all():
+    reach = 2 * int(SOFT_EDGE * len(layers)) + 1
+    blank = cv2.dilate(blank, np.ones((reach, reach), np.uint8), borderValue=(1,))
+    if blank.all() or not blank.any():
         return layers
     _, nearest = cv2.distanceTransformWithLabels(
         blank, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
@@ -37,4 +40,5 @@ def _boxes(layers: Picture, visible: Mask) -> Mask:
     solid = cv2.morphologyEx(black, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
     _, labels, stats, _ = cv2.connectedComponentsWithStats(solid, connectivity=4)
     _, _, width, height, area = stats.T
-    return np.asarray((area >= BOX_FILL * width * height)[labels] & (solid > 0))
+    is_box = (area >= BOX_FILL * width * height) & (area <= LARGEST_BOX * solid.size)
+    return np.asarray(is_box[labels] & (solid > 0))

@@ -27,7 +27,7 @@ FALSE_ALARM_COST = 0.3  # in Dice; without it, selectors learn to take the large
 @dataclass(frozen=True)
 class Trial:
     order: int  # of its frame among the held-out ones
-    reported: bool  # it holds a tool, and is as it was labelled
+    reported: bool  # it holds a tool, and is not turned or spoilt
     dice: Floats  # of each of PATHWAYS
     published: Floats
     dispute: Floats

@@ -104,7 +104,6 @@ def test_several_classes_need_the_tool_named(tmp_path):
         ("images/op1/a.jpeg", "labels/op1/a-label.png"),
         ("train_images/a.jpg", "train_masks/a.png"),
         ("segmentation/images/a.jpg", "segmentation/masks/a.png"),
-        ("labels/a.jpg", "labels/a_mask.png"),
         ("JPEGImages/a.jpg", "SegmentationClass/a.png"),
     ],
 )
@@ -128,6 +127,15 @@ def test_no_frame_counts_twice_and_folders_of_one_name_stay_apart(tmp_path):
     pairs = find_pairs([first, second, first / "case0"])
     assert len(pairs) == 12
     assert len({pair.video for pair in find_pairs([first, second])}) == 2
+
+
+def test_a_data_set_in_a_folder_named_for_masks_is_read_beside_others(tmp_path):
+    labelled_folder(tmp_path)
+    (tmp_path / "case0").rename(tmp_path / "segmentation")
+    assert {pair.video for pair in find_pairs([tmp_path])} == {"case1", "segmentation"}
+    (tmp_path / "segmentation/masks/3.png").unlink()
+    with pytest.raises(InputError, match=r"No mask for.*3\.png"):
+        find_pairs([tmp_path])
 
 
 def test_one_inverted_mask_is_named(tmp_path, caplog):

@@ -50,6 +50,17 @@ def test_a_script_may_end_with_its_stream_unfinished():
     subprocess.run([sys.executable, "-c", script], check=True, timeout=120)
 
 
+def test_a_pipeline_may_be_closed_on_its_own_worker(segmenter, monkeypatch):
+    """As the garbage collector does to an abandoned stream."""
+    pipeline, closed = Pipeline(open_source(noisy()), segmenter), threading.Event()
+    monkeypatch.setattr(pipeline.source, "close", closed.set)
+    monkeypatch.setattr(segmenter, "conclude", lambda *_: pipeline.__exit__())
+    monkeypatch.setattr(pipeline._results, "put", lambda _: True)
+    threading.Thread(target=list, args=[pipeline], daemon=True).start()
+    assert closed.wait(30)
+    assert not stage_threads()
+
+
 def test_a_signal_may_stop_a_pipeline_that_is_closing(segmenter):
     pipeline = Pipeline(open_source(noisy()), segmenter)
 

@@ -42,8 +42,15 @@ def test_selectors_score_empty_and_full_masks(name, fill):
 
 def test_the_pick_ignores_near_ties_and_follows_a_clear_lead():
     pick = SteadyPick()
+    assert pick(np.array([0.0, 0.0, 0.001])) == "blend"
     wobble = np.random.default_rng(0).normal(0, 0.002, (500, 3))
-    assert len({pick(scores) for scores in wobble}) == 1
+    assert {pick(scores) for scores in wobble} == {"blend"}
     assert pick(np.array([0.0, 0.1, 0.0])) == "polar"
     assert [pick(np.array([0.01, 0.0, 0.0])) for _ in range(6)][::5] == ["polar", "rect"]
     assert pick(np.array([-np.inf, -np.inf, 0.0])) == "blend"
+
+
+def test_the_pick_settles_on_a_blend_that_leads_by_little():
+    pick = SteadyPick()
+    pick(np.array([0.0, -np.inf, -np.inf]))
+    assert [pick(np.array([-0.002, -0.02, 0.0])) for _ in range(20)][::19] == ["rect", "blend"]

@@ -37,8 +37,10 @@ def test_a_black_shaft_and_a_round_cavity_are_not_taken_for_boxes():
     picture, (rows, columns) = tissue(64, 64), np.indices((64, 64))
     picture[bar(row=14) | (np.hypot(rows - 40, columns - 32) < 12)] = 0
     layers = layers_of(picture, bar(row=14))
-    assert np.array_equal(without_borders(layers, EVERYWHERE)[4:-4, 4:-4], layers[4:-4, 4:-4])
+    assert np.array_equal(without_borders(layers, EVERYWHERE), layers)
 
 
-def test_a_black_frame_stays_as_it_is():
-    assert not without_borders(np.zeros((64, 64, 4), np.uint8), EVERYWHERE).any()
+@pytest.mark.parametrize("length", [2, 40])
+def test_a_dark_scene_stays_as_it_is_even_with_a_tool_barely_in_view(length):
+    layers = layers_of(np.zeros((64, 64, 3), np.uint8), bar(length=length))
+    assert np.array_equal(without_borders(layers, EVERYWHERE), layers)
