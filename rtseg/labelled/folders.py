@@ -54,10 +54,9 @@ def _pairs_under(root: Path, root_name: str, prefixed: bool) -> list[Pair]:
     data_sets = _holding_both(files)
     for path in files:
         data_set = next((folder for folder in path.parents if folder in data_sets), Path())
-        is_mask, video, name = _classify(path.relative_to(data_set))
-        (masks if is_mask else pictures)["/".join([*data_set.parts, *video]), name].append(
-            root / path
-        )
+        is_mask, folders, name = _classify(path.relative_to(data_set))
+        key = "/".join([*data_set.parts, *folders]), name
+        (masks if is_mask else pictures)[key].append(root / path)
     if not pictures:
         raise InputError(
             f"{root} holds no pictures: put them in images/ and their masks in masks/."

@@ -17,16 +17,16 @@ SOFT_EDGE = 1 / 80  # of the side
 
 def without_borders(layers: Picture, visible: Mask) -> Picture:
     """`layers`, with picture and mask mirrored into all that does not show the scene."""
-    blank = (~visible | _boxes(layers, visible)).view(np.uint8)
+    hidden = (~visible | _boxes(layers, visible)).view(np.uint8)
     # Their edges are soft, and the picture's own is often a dark line that labels stop short of.
     reach = 2 * int(SOFT_EDGE * len(layers)) + 1
-    blank = cv2.dilate(blank, np.ones((reach, reach), np.uint8), borderValue=(1,))
+    blank = cv2.dilate(hidden, np.ones((reach, reach), np.uint8), borderValue=(1,))
     if blank.all() or not blank.any():
         return layers
     _, nearest = cv2.distanceTransformWithLabels(
         blank, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
     )
-    edge = np.argwhere(blank == 0)[nearest[blank > 0] - 1]
+    edge = np.argwhere(blank == 0)[nearest[blank > 0].astype(int) - 1]
     mirrored = (2 * edge - np.argwhere(blank)).clip(0, len(layers) - 1)
     rows, columns = np.where(blank[tuple(mirrored.T)], edge.T, mirrored.T)
     filled = layers.copy()
