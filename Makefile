@@ -45,7 +45,9 @@ weights: setup
 		--out build/weights/4
 	$(TRAIN) $(HELD) --preset long --model build/weights/4 --steps 12000 --seed 5 --out build/weights/5
 	$(TRAIN) --hold-out 0 --preset long --model build/weights/5 --steps 8000 --learning-rate 5e-4 \
-		--seed 6 --out build/weights/model
+		--seed 6 --out build/weights/6
+	$(TRAIN) --hold-out 0 --preset long --model build/weights/6 --steps 20000 --seed 7 \
+		--out build/weights/model
 	$(VENV)/bin/python -c '$(COPY_CREDITS)'
 
 $(VENV)/.ready: pyproject.toml constraints.txt

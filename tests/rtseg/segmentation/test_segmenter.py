@@ -2,6 +2,7 @@ import json
 import shutil
 from collections import defaultdict
 
+import cv2
 import numpy as np
 import pytest
 
@@ -38,6 +39,16 @@ def test_a_blank_picture_holds_no_tool(segmenter, level):
     result = segmenter.segment(np.full((360, 640, 3), level, np.uint8))
     assert result.state == "no_tool"
     assert not result.mask.any()
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_a_plain_dark_shaft_is_found(segmenter, turns):
+    corners = np.array([(0, 330), (70, 360), (370, 150), (350, 125), (0, 290)])
+    shaft = cv2.fillPoly(np.zeros((360, 640), np.uint8), [corners], 1).view(bool)
+    picture = tissue(seed=turns)
+    picture[shaft] = (55, 40, 40)
+    picture = np.uint8(np.random.default_rng(turns).normal(picture, 3))  # a sensor's grain
+    assert dice(segmenter.segment(np.rot90(picture, turns)).mask, np.rot90(shaft, turns)) > 0.85
 
 
 def test_nothing_is_marked_outside_a_field_set_by_hand(picture):
