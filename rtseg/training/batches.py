@@ -15,7 +15,7 @@ from rtseg.training.examples import Example, draw_chances
 from rtseg.training.recipe import Recipe
 from rtseg.training.spoil import add_noise, mix, spoil
 from rtseg.views.field import Box, Circle, Field
-from rtseg.views.warps import Warps, warps_for
+from rtseg.views.warps import Warps, visible_in_view, warps_for
 
 # Scenes are shown through each of these, whatever field they came with.
 _FRAME = Box(0, 0, 1600, 900)
@@ -51,7 +51,7 @@ class Batches(torch.utils.data.Dataset[tuple[Tensor, Tensor, Tensor]]):
         published = self._recipe.published
         layers = self._draw(rng) if published else compose(partial(self._draw, rng), rng)
         if not published and rng.random() < 0.1:
-            layers = _with_unfound_border(layers, warps, rng)
+            layers = _with_unfound_border(layers, rng)
         picture = cv2.cvtColor(layers, cv2.COLOR_RGBA2RGB)
         picture = add_noise(picture, rng) if published else spoil(picture, layers[..., 3], rng)
         layers = cv2.merge([picture, layers[..., 3].copy()])
@@ -73,10 +73,10 @@ def _pixel_weights(warps: Warps, by_area: bool) -> Floats:
     return warps.polar_area() + 0.1
 
 
-def _with_unfound_border(layers: Picture, warps: Warps, rng: Generator) -> Picture:
+def _with_unfound_border(layers: Picture, rng: Generator) -> Picture:
     """In a dark or hazy frame, the field of view may be taken for larger than it is."""
     size = len(layers)
-    disc = warps_for(_DISCS[rng.integers(len(_DISCS))], size, warps.layout).visible
+    disc = visible_in_view(_DISCS[rng.integers(len(_DISCS))], size)
     border = cv2.blur(np.float32(1) - disc, (int(rng.integers(1, size // 20 + 2)),) * 2)
     if rng.random() < 0.4:
         layers = cv2.transform(layers, np.diag([*[rng.uniform(0.25, 0.7)] * 3, 1]))
