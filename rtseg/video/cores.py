@@ -11,10 +11,8 @@ _HALF_PRIORITY = 3  # as a step in niceness
 
 
 def usable_cores() -> int:
-    """Those that this process may use, where the system can say."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """Unlike Python's counts, OpenCV's heeds a container's CPU quota."""
+    return cv2.getNumberOfCPUs()
 
 
 def codec_threads(pixels: int = 0) -> int:
