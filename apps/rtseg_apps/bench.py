@@ -12,6 +12,7 @@ from typer import Option
 from rtseg.errors import InputError
 from rtseg.table import Table
 from rtseg_apps.command import run_command, say, track
+from rtseg_apps.options import Format, Rate, SharedOptions, Size
 
 
 def bench(
@@ -24,6 +25,9 @@ def bench(
     realtime: Annotated[
         bool, Option("--realtime", help="Play at the source's pace, for a camera's latency.")
     ] = False,
+    size: Size = None,
+    rate: Rate = None,
+    format: Format = None,
     engine: Annotated[str, Option(help="As in rtseg-run.", metavar="NAME")] = "auto",
     selector: Annotated[str, Option(help="As in rtseg-run.", metavar="NAME")] = "auto",
     vp: Annotated[str, Option(help="As in rtseg-run.", metavar="NAME")] = "conic",
@@ -39,11 +43,12 @@ def bench(
     from rtseg.sample import sample_video
     from rtseg.segmentation.segmenter import Segmenter
     from rtseg.video.cores import tune_process
-    from rtseg.video.sources import SourceOptions, open_source
+    from rtseg.video.sources import open_source
 
     if source == "-":
         raise InputError("Standard input cannot be read again for each repeat: give a file.")
-    reopen = partial(open_source, source or sample_video(), SourceOptions(realtime=realtime))
+    mode = SharedOptions(realtime=realtime, size=size, rate=rate, format=format).source_options()
+    reopen = partial(open_source, source or sample_video(), mode)
     with closing(reopen()) as opened:
         prepare(OutputOptions(summary=json_path, overwrite=overwrite), opened)
         tune_process()

@@ -35,6 +35,15 @@ def _option(text: str, metavar: str | None = None, **more: Any) -> Any:
     return Option(help=text, metavar=metavar, **more)
 
 
+Size = Annotated[str | None, _option("A capture device's picture size.", "WxH")]
+Rate = Annotated[
+    float | None, _option("Frames a second of a capture device, pictures or raw H.264.", "FPS")
+]
+Format = Annotated[
+    str | None, _option("A capture device's format, such as mjpeg or yuyv422.", "NAME")
+]
+
+
 @dataclass(frozen=True)
 class SharedOptions:
     """Those of `rtseg-run` and `rtseg-view`."""
@@ -75,13 +84,9 @@ class SharedOptions:
             is_eager=True,
         ),
     ] = False
-    size: Annotated[str | None, _option("A capture device's picture size.", "WxH")] = None
-    rate: Annotated[
-        float | None, _option("Frames a second of a capture device, pictures or raw H.264.", "FPS")
-    ] = None
-    format: Annotated[
-        str | None, _option("A capture device's format, such as mjpeg or yuyv422.", "NAME")
-    ] = None
+    size: Size = None
+    rate: Rate = None
+    format: Format = None
 
     record: Annotated[
         Path | None, _option("Write the annotated video: .mp4, .mov or .mkv.", "F")
