@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from rtseg.errors import InputError
 from rtseg.video.folders import is_picture, natural_order
@@ -16,13 +17,19 @@ MASK_FOLDER = re.compile(
 )
 SPLIT_PREFIX = re.compile(r"^(train|training|val|valid|validation|test)[ _-]", re.IGNORECASE)
 MASK_ENDING = re.compile(r"[ _.-](mask|label|gt|seg|segmentation|annotation)$")
+# As in the EndoVis sets: a folder of masks for each tool, and a right eye that nobody labelled.
+TOOL_FOLDER = re.compile(r".+[ _-](labels|masks)", re.IGNORECASE)
+RIGHT_EYE = re.compile(r"right_(frames|images)", re.IGNORECASE)
+
+FrameKey = tuple[tuple[str, ...], str]  # the folders that name its video, and its own name
+Files = dict[FrameKey, list[Path]]
 
 
 @dataclass(frozen=True)
 class Pair:
     video: str
     picture: Path
-    mask: Path
+    masks: tuple[Path, ...]  # one, or one for each tool
 
 
 def find_pairs(roots: Sequence[Path]) -> list[Pair]:
@@ -36,7 +43,7 @@ def find_pairs(roots: Sequence[Path]) -> list[Pair]:
         for pair in _pairs_under(root, name, prefixed=len(roots) > 1)
     ]
     # A frame that is named twice could be both trained on and held out.
-    return list({(p.picture.resolve(), p.mask.resolve()): p for p in pairs}.values())
+    return list({(p.picture.resolve(), p.masks[0].resolve()): p for p in pairs}.values())
 
 
 def refuse(problem: str, paths: Sequence[Path], fix: str) -> InputError:
@@ -48,35 +55,61 @@ def refuse(problem: str, paths: Sequence[Path], fix: str) -> InputError:
 def _pairs_under(root: Path, root_name: str, prefixed: bool) -> list[Pair]:
     if not root.is_dir():
         raise InputError(f"{root} is not a folder: give a folder of pictures and masks.")
-    pictures: dict[tuple[str, str], list[Path]] = defaultdict(list)
-    masks: dict[tuple[str, str], list[Path]] = defaultdict(list)
-    files = [path.relative_to(root) for path in _picture_files(root)]
-    data_sets = _holding_both(files)
-    for path in files:
-        data_set = next((folder for folder in path.parents if folder in data_sets), Path())
-        is_mask, folders, name = _classify(path.relative_to(data_set))
-        key = "/".join([*data_set.parts, *folders]), name
-        (masks if is_mask else pictures)[key].append(root / path)
+    pictures, masks = _by_frame(root)
     if not pictures:
         raise InputError(
             f"{root} holds no pictures: put them in images/ and their masks in masks/."
         )
-    if unmasked := [paths[0] for key, paths in pictures.items() if key not in masks]:
+    layers = _layers(pictures, masks)
+    frames = [frame for frame in pictures if not _is_spare_eye(frame, layers)]
+    if unmasked := [pictures[frame][0] for frame in frames if frame not in layers]:
         fix = "Add masks/NAME.png or NAME_mask.png, all black where there is no tool."
         if not masks:
             fix = "Give the one folder that holds both images/ and masks/, or NAME_mask.png files."
         raise refuse("No mask for", unmasked, fix)
     pairs = []
-    for key in sorted(
-        pictures,
-        key=lambda key: [natural_order(Path(part)) for part in (*key[0].split("/"), key[1])],
-    ):
-        for paths in (pictures[key], masks[key]):
+    for frame in sorted(frames, key=_natural):
+        for paths in (pictures[frame], *layers[frame]):
             if len(paths) > 1:
                 raise refuse("Several files stand for one frame", paths, "Keep one of them.")
-        video = Path(root_name if prefixed or not key[0] else "", key[0]).as_posix()
-        pairs.append(Pair(video, pictures[key][0], masks[key][0]))
+        folders = frame[0]
+        video = Path(root_name if prefixed or not folders else "", *folders).as_posix()
+        pairs.append(Pair(video, pictures[frame][0], tuple(paths[0] for paths in layers[frame])))
     return pairs
+
+
+def _natural(frame: FrameKey) -> list[Any]:
+    folders, name = frame
+    return [natural_order(Path(part)) for part in (*(folders or [""]), name)]
+
+
+def _by_frame(root: Path) -> tuple[Files, Files]:
+    """The pictures, and the masks."""
+    pictures: Files = {}
+    masks: Files = {}
+    files = [path.relative_to(root) for path in _picture_files(root)]
+    data_sets = _holding_both(files)
+    for path in files:
+        data_set = next((folder for folder in path.parents if folder in data_sets), Path())
+        is_mask, folders, name = _classify(path.relative_to(data_set))
+        frame = (*data_set.parts, *folders), name
+        (masks if is_mask else pictures).setdefault(frame, []).append(root / path)
+    return pictures, masks
+
+
+def _layers(pictures: Files, masks: Files) -> dict[FrameKey, list[list[Path]]]:
+    """Each frame's own mask, or failing that, those in the folder of each tool."""
+    by_tool = defaultdict(list)
+    for (folders, name), paths in masks.items():
+        if (folders, name) not in pictures and folders and TOOL_FOLDER.fullmatch(folders[-1]):
+            by_tool[folders[:-1], name].append(paths)
+    return dict(by_tool) | {frame: [paths] for frame, paths in masks.items()}
+
+
+def _is_spare_eye(frame: FrameKey, masked: Container[FrameKey]) -> bool:
+    folders, name = frame
+    is_right_eye = bool(folders and RIGHT_EYE.fullmatch(folders[-1]))
+    return is_right_eye and frame not in masked and (folders[:-1], name) in masked
 
 
 def _picture_files(folder: Path, above: tuple[Path, ...] = ()) -> list[Path]:

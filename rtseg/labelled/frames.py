@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 
 import cv2
@@ -38,22 +39,25 @@ def read_frames(
     mis_sized: list[Path] = []
     shares: dict[str, dict[Path, float]] = defaultdict(dict)
     for pair in pairs:
-        picture, mask = read_picture(pair.picture), read_mask(pair.mask)
-        if mask.shape != picture.shape[:2]:
-            mis_sized.append(pair.mask)
+        picture, masks = read_picture(pair.picture), {path: read_mask(path) for path in pair.masks}
+        if wrong := [path for path, mask in masks.items() if mask.shape != picture.shape[:2]]:
+            mis_sized += wrong
             continue
-        shares[pair.video][pair.mask] = _share_of_lit(picture, mask)
+        mask = reduce(np.logical_or, masks.values())
+        shares[pair.video][pair.masks[0]] = _share_of_lit(picture, mask)
         yield LabelledFrame(pair, picture, mask)
 
     if mis_sized:
         raise refuse("The mask is not the size of its picture", mis_sized, "Export it again.")
     if not any(any(video.values()) for video in shares.values()):
         fix = "Check --tool-values, and that tools are not black."
-        problem = refuse("No mask marks a tool", [pair.mask for pair in pairs], fix)
-        if needs_tool:
+        problem = refuse("No mask marks a tool", [pair.masks[0] for pair in pairs], fix)
+        if needs_tool or tool_values is not None:
             raise problem
         log.warning(problem)
         return
+    if unseen := read_mask.unseen_values():
+        log.warning("No mask holds these --tool-values, which may be mistyped: %s.", unseen)
     for video in shares.values():
         if tool_values is None and len(video) >= SHORTEST_VIDEO:
             _refuse_inverted(video)

@@ -21,7 +21,12 @@ class MaskReader:
 
     def __init__(self, tool_values: str | None = None) -> None:
         self._tool_codes = None if tool_values is None else parse(tool_values)
+        self._unseen = set(self._tool_codes or ())
         self._classes: set[int] = set()
+
+    def unseen_values(self) -> str:
+        """The tool values that no mask so far has held."""
+        return ", ".join(map(spelt, sorted(self._unseen)))
 
     def __call__(self, path: Path) -> Mask:
         codes, indices, is_lossy = read_codes(path)
@@ -35,11 +40,14 @@ class MaskReader:
                 f"The tool values may be three classes, or a colour in {path}: "
                 f"give the colour as '{spelt(colour)}'."
             )
-        if is_lossy:
-            return _near(codes, self._tool_codes, path)
-        named = np.isin(codes, self._tool_codes)
-        if indices is not None:
-            named |= np.isin(indices, [code for code in self._tool_codes if code])
+        named = np.zeros(codes.shape, bool)
+        for code in self._tool_codes:
+            found = _near(codes, code, path) if is_lossy else codes == code
+            if indices is not None and code:
+                found |= indices == code
+            if found.any():
+                self._unseen.discard(code)
+                named |= found
         return named
 
     def _only_class(self, codes: Floats, levels: Floats, path: Path, is_lossy: bool) -> Mask:
@@ -92,7 +100,7 @@ def _is_shaded(levels: Floats, level: Floats) -> bool:
     return bool(between > max(_SHADED_SHARE, np.mean(levels >= level * 3 / 4)))
 
 
-def _near(codes: Floats, tool_codes: list[int], path: Path) -> Mask:
-    if any(0 < brightness(code) < 2 * _JPEG_SLACK for code in tool_codes):
+def _near(codes: Floats, code: int, path: Path) -> Mask:
+    if 0 < brightness(code) < 2 * _JPEG_SLACK:
         raise InputError(f"JPEG cannot keep tool values so near black: export {path} as PNG.")
-    return np.asarray(np.any([distance(codes, code) < _JPEG_SLACK for code in tool_codes], axis=0))
+    return np.asarray(distance(codes, code) < _JPEG_SLACK)

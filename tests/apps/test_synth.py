@@ -23,7 +23,7 @@ def test_pictures_come_in_the_training_layout_with_matching_truth(synth, tmp_pat
     rows = (tmp_path / "truth" / "tools.jsonl").read_text().splitlines()
     assert len(rows) == 2
     for pair, row in zip(find_pairs([tmp_path]), rows, strict=True):
-        with Image.open(pair.mask) as mask:
+        with Image.open(pair.masks[0]) as mask:
             area = (np.asarray(mask) == 255).sum()
         assert area == sum(tool["area_px"] for tool in json.loads(row)["tools"])
 

@@ -125,10 +125,10 @@ def test_t_saves_what_training_reads_and_never_replaces_a_corrected_mask(viewer,
     assert np.array_equal(saved.picture, viewer.result.source.rgb())
     assert np.array_equal(saved.mask, viewer.result.mask)
 
-    saved.pair.mask.write_bytes(b"corrected")
+    saved.pair.masks[0].write_bytes(b"corrected")
     viewer.press("T")
     viewer.wait_for_message("0000000-2.png")
-    assert saved.pair.mask.read_bytes() == b"corrected"
+    assert saved.pair.masks[0].read_bytes() == b"corrected"
 
 
 def test_s_saves_the_annotated_frame_at_full_size(launch, tmp_path):

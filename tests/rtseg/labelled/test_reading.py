@@ -112,7 +112,7 @@ def test_common_layouts_pair_up(tmp_path, picture, mask):
     save(tmp_path / mask, TOOL)
     (tmp_path / "._a.png").write_text("left by macOS")
     [pair] = find_pairs([tmp_path])
-    assert (pair.picture, pair.mask) == (tmp_path / picture, tmp_path / mask)
+    assert (pair.picture, *pair.masks) == (tmp_path / picture, tmp_path / mask)
 
 
 def test_frames_come_in_natural_order_by_video(tmp_path):
@@ -156,6 +156,29 @@ def test_a_video_that_the_tool_values_miss_is_named(tmp_path, caplog):
     save(labelled_folder(tmp_path) / "case0/masks/3.png", TOOL * np.uint8(2))
     list(read_frames(find_pairs([tmp_path]), "2"))
     assert re.search(r"No tool in a whole video: \S*case1", caplog.text)
+
+
+def test_tool_values_that_no_mask_holds_are_named_or_refused(tmp_path, caplog):
+    pairs = find_pairs([labelled_folder(tmp_path)])
+    list(read_frames(pairs, "255, 22"))
+    assert "may be mistyped: 22." in caplog.text
+    with pytest.raises(InputError, match="Check --tool-values"):
+        list(read_frames(pairs, "225"))
+
+
+def test_each_tools_masks_are_joined_and_an_unlabelled_right_eye_is_left_out(tmp_path):
+    video, other = tmp_path / "instrument_dataset_1", bar(row=8)
+    for eye in ("left", "right"):
+        save(video / f"{eye}_frames/frame000.png", tissue(64, 64))
+    save(video / "ground_truth/Left_Prograsp_Forceps_labels/frame000.png", TOOL * np.uint8(10))
+    last = save(video / "ground_truth/Other_labels/frame000.png", other * np.uint8(40))
+    for root in (tmp_path, video):
+        [frame] = read_frames(find_pairs([root]), "10,40")
+        assert (frame.pair.video, frame.pair.picture.parent.name) == (video.name, "left_frames")
+        assert np.array_equal(frame.mask, TOOL | other)
+    save(last, bar(32, 9))
+    with pytest.raises(InputError, match=r"not the size.*Other_labels"):
+        list(read_frames(find_pairs([tmp_path]), "10,255"))
 
 
 def test_a_missing_mask_is_named(tmp_path):
