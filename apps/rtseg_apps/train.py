@@ -39,7 +39,7 @@ def train(
     seed: Annotated[int, Option(min=0)] = 0,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a model in --out.")] = False,
 ) -> None:
-    """Fit a model to labelled frames. After a kill, the same command resumes (but for conic)."""
+    """Fit a model to labelled frames. After a kill, the same command resumes."""
     from rtseg.model_folder import CARD
     from rtseg.segmentation.model import SIZES, Model
     from rtseg.training import trainer
@@ -78,7 +78,6 @@ def train(
 def _train_conic(out: Path, seed: int, steps: int | None) -> None:
     from rtseg.training.conic import DEFAULT_STEPS, train_conic
 
-    out.mkdir(parents=True, exist_ok=True)  # a bad path fails before the long work
     steps = DEFAULT_STEPS if steps is None else steps
     with progress_bar() as bar:
         task = bar.add_task("Training", total=steps)

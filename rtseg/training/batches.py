@@ -1,7 +1,7 @@
 """Training batches. A picture is augmented first and unrolled second, as a camera would see it."""
 
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 import cv2
 import numpy as np
@@ -9,11 +9,11 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from rtseg.arrays import Floats, Mask, Picture
+from rtseg.arrays import Floats, Picture
 from rtseg.training.compose import compose, reframe
 from rtseg.training.examples import Example, draw_chances
 from rtseg.training.recipe import Recipe
-from rtseg.training.spoil import add_noise, mix, spoil
+from rtseg.training.spoil import add_noise, mix, regraded, spoil
 from rtseg.views.field import Box, Circle, Field
 from rtseg.views.warps import Warps, visible_in_view, warps_for
 
@@ -24,6 +24,7 @@ _DISCS = [
     for x, radius in [(800, 450), (800, 520), (800, 600), (800, 720), (800, 840), (450, 700)]
 ]
 _FIELDS = [Field(_FRAME)] * 7 + _DISCS
+AS_CAPTURED = 0.2  # share of the scenes that keep their own framing, border and boxes
 
 
 class Batches(torch.utils.data.Dataset[tuple[Tensor, Tensor, Tensor]]):
@@ -38,59 +39,90 @@ class Batches(torch.utils.data.Dataset[tuple[Tensor, Tensor, Tensor]]):
         but for the weights. The first n are rectangular views and the rest polar."""
         recipe = self._recipe
         rng = np.random.default_rng([recipe.seed, step])
-        views, weights = [], []
-        for polar in [False] * recipe.batch + [True] * recipe.batch:
-            warps = warps_for(_FIELDS[rng.integers(len(_FIELDS))], recipe.size, recipe.layout)
-            layers = self._scene(warps, rng)
-            views.append(warps.unroll(layers) if polar else layers)
-            weights.append(_pixel_weights(warps, polar and not recipe.published))
+        polars = [False] * recipe.batch + [True] * recipe.batch
+        views, weights = zip(*(self._view(polar, rng) for polar in polars), strict=True)
         batch = torch.from_numpy(np.stack(views)).permute(0, 3, 1, 2)
         return batch[:, :3], batch[:, 3:], torch.from_numpy(np.stack(weights))[:, None]
 
-    def _scene(self, warps: Warps, rng: Generator) -> Picture:
-        published = self._recipe.published
-        layers = self._draw(rng) if published else compose(partial(self._draw, rng), rng)
-        if not published and rng.random() < 0.1:
+    def _view(self, polar: bool, rng: Generator) -> tuple[Picture, Floats]:
+        recipe = self._recipe
+        if recipe.published:
+            field, layers = self._published_scene(rng)
+        elif rng.random() < AS_CAPTURED:
+            field, layers = self._captured_scene(rng)
+        else:
+            field, layers = self._composed_scene(rng)
+        weights = np.ones(layers.shape[:2], np.float32)
+        if polar:
+            warps = warps_for(field, recipe.size, recipe.layout)
+            layers = warps.unroll(layers)
+            if not recipe.published:
+                weights = _area_weights(warps)
+        # Upside down, a polar view is that of a mirrored scene, as the other is from left to right.
+        if rng.random() < 0.5:
+            return cv2.flip(layers, int(not polar)), cv2.flip(weights, int(not polar))
+        return layers, weights
+
+    def _published_scene(self, rng: Generator) -> tuple[Field, Picture]:
+        field, layers = _FIELDS[rng.integers(len(_FIELDS))], self._reframed(rng)
+        layers[..., :3] = add_noise(layers[..., :3].copy(), rng)
+        return field, layers * _visible(field, len(layers))[..., None]
+
+    def _captured_scene(self, rng: Generator) -> tuple[Field, Picture]:
+        """Painted borders and boxes alone leave a network that takes real ones for shafts."""
+        example = self._example(rng)
+        picture = regraded(cv2.cvtColor(example.captured, cv2.COLOR_RGBA2RGB), rng)
+        return example.field, cv2.merge([picture, example.captured[..., 3].copy()])
+
+    def _composed_scene(self, rng: Generator) -> tuple[Field, Picture]:
+        field = _FIELDS[rng.integers(len(_FIELDS))]
+        layers = compose(partial(self._reframed, rng), rng)
+        if rng.random() < 0.1:
             layers = _with_unfound_border(layers, rng)
-        picture = cv2.cvtColor(layers, cv2.COLOR_RGBA2RGB)
-        picture = add_noise(picture, rng) if published else spoil(picture, layers[..., 3], rng)
-        layers = cv2.merge([picture, layers[..., 3].copy()])
-        border = np.array([rng.choice([0, 0, int(rng.integers(40))])] * 3 + [0], np.uint8)
-        hidden = ~warps.visible if published else _hidden(warps, rng)
-        layers.view(np.uint32)[hidden] = border.view(np.uint32)
-        return layers
+        picture = spoil(cv2.cvtColor(layers, cv2.COLOR_RGBA2RGB), layers[..., 3], rng)
+        return field, _blanked(cv2.merge([picture, layers[..., 3].copy()]), field, rng)
 
-    def _draw(self, rng: Generator) -> Picture:
-        index = int(np.searchsorted(self._cumulative[:-1], rng.random()))
-        return reframe(self._examples[index].layers, self._recipe.size, rng)
+    def _example(self, rng: Generator) -> Example:
+        return self._examples[int(np.searchsorted(self._cumulative[:-1], rng.random()))]
+
+    def _reframed(self, rng: Generator) -> Picture:
+        return reframe(self._example(rng).layers, self._recipe.size, rng)
 
 
-@cache
-def _pixel_weights(warps: Warps, by_area: bool) -> Floats:
+_visible = cache(visible_in_view)
+
+
+@lru_cache(maxsize=16)
+def _area_weights(warps: Warps) -> Floats:
     """Masks are judged in the picture, where a polar pixel at the rim covers the most."""
-    if not by_area:
-        return np.ones(warps.visible.shape, np.float32)
     return warps.polar_area() + 0.1
 
 
 def _with_unfound_border(layers: Picture, rng: Generator) -> Picture:
     """In a dark or hazy frame, the field of view may be taken for larger than it is."""
     size = len(layers)
-    disc = visible_in_view(_DISCS[rng.integers(len(_DISCS))], size)
+    disc = _visible(_DISCS[rng.integers(len(_DISCS))], size)
     border = cv2.blur(np.float32(1) - disc, (int(rng.integers(1, size // 20 + 2)),) * 2)
     if rng.random() < 0.4:
         layers = cv2.transform(layers, np.diag([*[rng.uniform(0.25, 0.7)] * 3, 1]))
     return mix(layers, np.zeros_like(layers), border)
 
 
-def _hidden(warps: Warps, rng: Generator) -> Mask:
-    """The border, at times a little wider than was found, and boxes such as hide a name."""
-    size, hidden = len(warps.visible), ~warps.visible
+def _blanked(layers: Picture, field: Field, rng: Generator) -> Picture:
+    """Paint the border, at times a little wider than was found, and boxes such as hide a name."""
+    size = len(layers)
+    hidden = ~_visible(field, size)
     if rng.random() < 0.12:
         hidden = np.roll(hidden, rng.integers(-2, 3, 2) * size // 128, (0, 1)) | hidden
-    for _ in range(rng.choice([0, 1, 3], p=[0.8, 0.12, 0.08])):
+    boxes = rng.choice([0, 1, 3], p=[0.75, 0.17, 0.08])
+    for _ in range(boxes):
         extent = size * np.exp(rng.uniform(-3.5, [-1.5, -0.7]))
-        start = (size - extent) * rng.choice([0, 0.03, 0.1, 0.9, 0.97, 1, rng.random()], 2)
+        start = (size - extent) * rng.choice([0, 0, 1, 1, *rng.random(4)], 2)
         (top, left), (bottom, right) = np.rint([start, start + extent]).astype(int)
         hidden[top:bottom, left:right] = True
-    return hidden
+    if not hidden.any():
+        return layers
+    # Real edges are soft. A network shown only hard ones knows a box by nothing else.
+    opacity = cv2.GaussianBlur(hidden.astype(np.float32), (5, 5), rng.uniform(0.2, 1))
+    level = rng.choice([0, 0, rng.uniform(0, 18 if boxes else 40)])
+    return mix(layers, cv2.add(np.zeros_like(layers), np.array([level] * 3 + [0])), opacity)

@@ -1,5 +1,6 @@
 """All that a training run remembers, in one file."""
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,10 +9,13 @@ import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+EVERY_S = 30
+
 
 class Checkpoint:
     def __init__(self, path: Path, modules: nn.Module, optimisers: Sequence[Optimizer]) -> None:
         self._path, self._modules = path, modules
+        self._saved_at = time.monotonic()
         names = {parameter: name for name, parameter in modules.named_parameters()}
         # By name, each parameter and what its optimiser remembers of it.
         self._owners: dict[str, tuple[Tensor, dict[str, Tensor]]] = {
@@ -20,6 +24,10 @@ class Checkpoint:
             for parameter in optimiser.param_groups[0]["params"]
         }
 
+    def save_if_due(self, step: int) -> None:
+        if time.monotonic() - self._saved_at > EVERY_S:
+            self.save(step)
+
     def save(self, step: int) -> None:
         state = {"step": torch.tensor(step), **self._modules.state_dict(prefix="modules/")}
         for owner, (_, moments) in self._owners.items():
@@ -27,6 +35,7 @@ class Checkpoint:
         partial = self._path.with_suffix(".partial")
         safetensors.torch.save_file({k: v.contiguous() for k, v in state.items()}, partial)
         partial.replace(self._path)
+        self._saved_at = time.monotonic()
 
     def restore(self) -> int:
         """Gives the steps done; 0 if nothing has been saved."""

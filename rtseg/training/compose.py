@@ -69,13 +69,14 @@ def _featureless(size: int, rng: Generator) -> Picture:
 
 def _paste(donor: Picture, layers: Picture, rng: Generator) -> Picture:
     """The donor's tools over another scene, so that no organ goes with a tool."""
-    opacity = cv2.blur(donor[..., 3], (3, 3)).astype(np.float32) / 255
-    donor = _balanced(donor, layers, rng)
+    donor, softness = _balanced(donor, layers, rng), 3
     # The inside of a trocar has no outline to know it by.
-    if rng.random() < 0.45 and opacity.mean() < 0.2:
+    if rng.random() < 0.45 and donor[..., 3].mean() < 0.2 * 255:
         tools = _dulled(donor, layers, rng)
+        softness = int(rng.choice([3, 3, 5, 7, 9]))  # a shaft near the lens is out of focus
     else:
         tools = _relit(donor, layers, rng) if rng.random() < 0.6 else donor
+    opacity = cv2.blur(donor[..., 3], (softness, softness)).astype(np.float32) / 255
     pasted = mix(layers, tools, opacity)
     pasted[..., 3] = np.maximum(donor[..., 3], layers[..., 3])
     return pasted
@@ -99,7 +100,6 @@ def _relit(donor: Picture, scene: Picture, rng: Generator) -> Picture:
 def _dulled(donor: Picture, scene: Picture, rng: Generator) -> Picture:
     """Another frame's tools as matt, unmarked ones, which only their outline gives away."""
     glow = cv2.resize(cv2.resize(scene, (3, 3), interpolation=cv2.INTER_AREA), scene.shape[:2])
-    glow = cv2.transform(glow[..., :3], saturating(rng.uniform(0, 1)) * rng.uniform(0.1, 0.7))
-    return cv2.addWeighted(
-        donor, rng.uniform(0, 0.55) ** 2, cv2.cvtColor(glow, cv2.COLOR_RGB2RGBA), 1, 0
-    )
+    glow = cv2.transform(glow[..., :3], saturating(rng.uniform(0, 1)) * rng.uniform(0.08, 0.75))
+    texture = max(rng.uniform(-0.15, 0.55), 0) ** 2
+    return cv2.addWeighted(donor, texture, cv2.cvtColor(glow, cv2.COLOR_RGB2RGBA), 1, 0)

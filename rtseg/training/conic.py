@@ -12,6 +12,7 @@ from torch.nn import functional
 from rtseg.tools.conic_inputs import TOLERANCES_DEG, picture_input
 from rtseg.tools.conic_model import ConicModel
 from rtseg.tools.conic_network import ConicNetwork
+from rtseg.training.checkpoint import Checkpoint
 from rtseg.training.conic_examples import BARE, FITS, SHIFTS, Example, make_example
 from rtseg.training.conic_scenes import random_scene
 
@@ -42,6 +43,10 @@ def train_conic(
     optimiser = torch.optim.AdamW(
         network.parameters(), LEARNING_RATE, weight_decay=0.02, fused=True
     )
+    folder.mkdir(parents=True, exist_ok=True)
+    saved = folder / f"checkpoint-{control or 'conic'}-{seed}-{steps}.safetensors"
+    checkpoint = Checkpoint(saved, network, [optimiser])
+    done = checkpoint.restore()
     examples: list[Example] = []
     for step in range(steps):
         # Most examples are made early, so that none is seen far more often than another.
@@ -52,11 +57,14 @@ def train_conic(
         *inputs, errors_deg = _batch(
             [examples[i] for i in rng.integers(len(examples), size=BATCH)], rng
         )
+        if step < done:  # examples are too large to save, so a resumed run draws them again
+            continue
         loss = _loss(network(*inputs), errors_deg)
         optimiser.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         optimiser.step()
+        checkpoint.save_if_due(step + 1)
         progress(step + 1, loss.item())
     weights = {name: value.half().numpy() for name, value in network.state_dict().items()}
     card = {
@@ -72,6 +80,7 @@ def train_conic(
         "terms": "Apache-2.0",
     }
     ConicModel(weights, card).save(folder)
+    saved.unlink(missing_ok=True)
 
 
 def _batch(examples: list[Example], rng: np.random.Generator) -> list[Tensor]:

@@ -8,14 +8,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 
-def speed_up_depthwise(network: nn.Module) -> None:
-    """oneDNN has no fast kernel for two gradients: that of a 5×5 filter, which is left at its
-    pretrained value, and that of a strided convolution's input, which is computed another way."""
-    for layer in network.modules():
-        if isinstance(layer, nn.Conv2d) and layer.groups > 1:
-            layer.requires_grad_(layer.kernel_size == (3, 3))
-            if layer.stride == (2, 2):
-                layer.forward = partial(_halving, layer)  # type: ignore[method-assign]
+def speed_up_depthwise(network: nn.Module) -> list[Tensor]:
+    """oneDNN has no fast kernel for two gradients: that of a strided convolution's input, which is
+    computed another way, and that of a 5×5 filter. Returns those filters, to be trained seldom."""
+    layers = [m for m in network.modules() if isinstance(m, nn.Conv2d) and m.groups > 1]
+    for layer in layers:
+        if layer.stride == (2, 2):
+            layer.forward = partial(_halving, layer)  # type: ignore[method-assign]
+    return [layer.weight for layer in layers if layer.kernel_size != (3, 3)]
 
 
 def _halving(layer: nn.Conv2d, features: Tensor) -> Tensor:

@@ -1,7 +1,6 @@
 """The training loop: loss, schedule and weight averaging."""
 
 import math
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from rtseg.training.depthwise import speed_up_depthwise
 from rtseg.training.optimisers import optimisers_for
 from rtseg.training.recipe import Recipe
 
-CHECKPOINT_EVERY_S = 30
+SLOW_FILTERS_EVERY = 8  # steps
 DIVERGED = "Training diverged, so no model was written: lower --learning-rate."
 
 
@@ -32,8 +31,7 @@ class Descent:
         self._optimisers = optimisers_for(network, recipe, self._dtype)
         decay = 0.0 if recipe.published else max(0.0, 1 - 16 / max(recipe.steps, 1))
         self._average = AveragedModel(network, None, None, get_ema_multi_avg_fn(decay), True)
-        if self._device.type == "cpu":
-            speed_up_depthwise(network)
+        self._slow_filters = speed_up_depthwise(network) if self._device.type == "cpu" else []
         modules = nn.ModuleList([self._network, self._average])
         self._checkpoint = Checkpoint(checkpoint, modules, self._optimisers)
         self.step = self._checkpoint.restore()
@@ -47,20 +45,20 @@ class Descent:
         # A GPU would wait for augmentation; a CPU has no core to spare for it.
         workers = 0 if self._device.type == "cpu" else min(torch.get_num_threads(), 12)
         steps = range(self.step, self._recipe.steps)
-        saved_at = time.monotonic()
         self._network.train()
         for batch in torch.utils.data.DataLoader(batches, None, sampler=steps, num_workers=workers):
             loss = self._descend(*(tensor.to(self._device) for tensor in batch))
             self.step += 1
             if not math.isfinite(loss):
                 raise RunError(DIVERGED)
-            if time.monotonic() - saved_at > CHECKPOINT_EVERY_S or self.step == steps.stop:
-                self._checkpoint.save(self.step)
-                saved_at = time.monotonic()
+            self._checkpoint.save_if_due(self.step)
             yield self.step
+        self._checkpoint.save(self.step)
 
     def _descend(self, pictures: Tensor, masks: Tensor, weights: Tensor) -> float:
         torch.manual_seed(self._recipe.seed + self.step)
+        for kernel in self._slow_filters:
+            kernel.requires_grad_(self.step % SLOW_FILTERS_EVERY == 0)
         pictures = pictures.contiguous(memory_format=torch.channels_last) / 255
         with torch.autocast(self._device.type, torch.bfloat16, self._dtype == torch.bfloat16):
             logits = self._network(pictures)

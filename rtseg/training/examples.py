@@ -29,6 +29,7 @@ class Example:
     pair: Pair
     field: Field
     layers: Picture  # uint8 (side, side, 4): the rectangular view, borders filled; its soft mask
+    captured: Picture  # uint8 (size, size, 4): the same as the network is given it, borders and all
 
     @classmethod
     def of(cls, labelled: LabelledFrame, size: int) -> "Example":
@@ -36,9 +37,13 @@ class Example:
         field = find_field(frame)
         left, top, right, bottom = field.box
         mask = labelled.mask[top:bottom, left:right] * np.uint8(255)
-        soft_mask = cv2.resize(mask, (side, side), interpolation=cv2.INTER_AREA)
-        layers = np.dstack([frame.scaled(field.box, side, side), soft_mask])
-        return cls(labelled.pair, field, without_borders(layers, visible_in_view(field, side)))
+
+        def layers_at(pixels: int) -> Picture:
+            soft_mask = cv2.resize(mask, (pixels, pixels), interpolation=cv2.INTER_AREA)
+            return np.dstack([frame.scaled(field.box, pixels, pixels), soft_mask])
+
+        filled = without_borders(layers_at(side), visible_in_view(field, side))
+        return cls(labelled.pair, field, filled, layers_at(size))
 
 
 def split(

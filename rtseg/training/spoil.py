@@ -18,6 +18,11 @@ def spoil(picture: Picture, tools: Picture, rng: Generator) -> Picture:
     return picture
 
 
+def regraded(picture: Picture, rng: Generator) -> Picture:
+    """As another camera would show the scene. Black stays about black."""
+    return _tone(_colour(picture, rng), rng)
+
+
 def blobs(size: int, rng: Generator) -> Floats:
     """The opacity of a few rounded patches, with fairly sharp edges."""
     cloud = _cloud(size, int(rng.integers(4, 10)), rng) + 0.1 * _cloud(size, 20, rng)

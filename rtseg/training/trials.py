@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 import torch
 from torch import nn
@@ -54,12 +53,12 @@ def run_trials(
     size, rng = recipe.size, np.random.default_rng(recipe.seed)
     for order, example in enumerate(examples):
         warps = warps_for(example.field, size, recipe.layout)
-        layers = cv2.resize(example.layers, (size, size), interpolation=cv2.INTER_AREA)
+        layers = example.captured
         for variant in range(variants):
             if variant:
                 layers = reframe(example.layers, size, rng)
                 layers[..., :3] = spoil(layers[..., :3].copy(), layers[..., 3], rng)
-            layers *= warps.visible[..., None]
+                layers *= warps.visible[..., None]
             prediction = predict(engine, layers[..., :3].copy(), warps, recipe.rect_share)
             truth = layers[..., 3] > 127
             scores = [_score(prediction.probability(name) > 0.5, truth) for name in PATHWAYS]

@@ -3,6 +3,7 @@ import pytest
 
 from rtseg.errors import InputError
 from rtseg.tools.conic_model import ConicModel
+from rtseg.training import checkpoint
 from rtseg.training.conic import train_conic
 
 
@@ -14,6 +15,22 @@ def test_training_lowers_the_loss_and_writes_a_model(tmp_path):
     assert model.card["training"]["steps"] == len(losses) == 80
     assert {value.dtype for value in model.weights.values()} == {np.dtype(np.float16)}
     assert model.network.digest != ConicModel.load().network.digest
+
+
+def test_a_killed_run_resumes_to_the_very_same_weights(tmp_path, monkeypatch):
+    def kill(step, _):
+        if step == 2:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(checkpoint, "EVERY_S", 0)
+    whole, resumed, steps = tmp_path / "whole", tmp_path / "resumed", []
+    train_conic(whole, steps=4)
+    with pytest.raises(KeyboardInterrupt):
+        train_conic(resumed, steps=4, progress=kill)
+    train_conic(resumed, steps=4, progress=lambda step, _: steps.append(step))
+    assert steps == [3, 4]
+    assert ConicModel.load(resumed).network.digest == ConicModel.load(whole).network.digest
+    assert not list(resumed.glob("checkpoint*"))
 
 
 @pytest.mark.parametrize("card", ["", "[]", '{"architecture": "other", "format_version": 1}'])

@@ -12,7 +12,7 @@ from rtseg.labelled.scores import dice
 from rtseg.segmentation.features import dispute_features, mask_stack, published_features
 from rtseg.segmentation.model import Model
 from rtseg.segmentation.selectors import load_selector
-from rtseg.training import descent
+from rtseg.training import checkpoint
 from rtseg.training.depthwise import speed_up_depthwise
 from rtseg.training.examples import Example, split
 from rtseg.training.recipe import PRESETS, Recipe
@@ -62,7 +62,7 @@ def test_a_killed_run_resumes_to_the_very_same_weights(job, tmp_path, monkeypatc
                 raise KeyboardInterrupt
             yield item
 
-    monkeypatch.setattr(descent, "CHECKPOINT_EVERY_S", 0)
+    monkeypatch.setattr(checkpoint, "EVERY_S", 0)
     job = replace(job, recipe=replace(TINY, optimiser=optimiser))
     whole, _ = run(replace(job, out=tmp_path / "whole"))
     with pytest.raises(KeyboardInterrupt):
@@ -78,6 +78,13 @@ def test_a_run_that_diverges_writes_no_model(job, steps):
     with pytest.raises(RunError, match="lower --learning-rate"):
         run(replace(job, recipe=replace(TINY, steps=steps, learning_rate=1e8)))
     assert not (job.out / "card.json").exists()
+
+
+def test_every_filter_is_trained(job):
+    model, _ = run(job)
+    filters = [name for name in model.weights if name.endswith("conv_dw.weight")]
+    assert {model.weights[name].shape[-1] for name in filters} == {3, 5}
+    assert not any(np.array_equal(model.weights[n], job.start.weights[n]) for n in filters)
 
 
 def test_masks_with_no_tool_at_all_are_refused(job):
@@ -105,7 +112,7 @@ def test_the_papers_two_networks_train_and_run_in_the_pipeline(job):
 @pytest.mark.parametrize("lengths", [[10] * 20, [40, 50, 60], [100], [95, 2]])
 def test_held_out_frames_are_whole_videos_or_the_end_of_each(lengths):
     examples = [
-        Example(Pair(str(video), frame, None), None, None)
+        Example(Pair(str(video), frame, None), None, None, None)
         for video, length in enumerate(lengths)
         for frame in range(length)
     ]
@@ -122,7 +129,7 @@ def test_the_faster_depthwise_gradient_is_the_true_one(kernel):
     torch.manual_seed(0)
     layer = torch.nn.Conv2d(4, 4, kernel, 2, kernel // 2, groups=4, bias=False)
     features = torch.randn(2, 4, 8, 8, requires_grad=True)
-    wanted = [features, layer.weight] if kernel == 3 else [features]
+    wanted = [features, layer.weight]
     plain = torch.autograd.grad(layer(features).square().sum(), wanted)
     speed_up_depthwise(layer)
     torch.testing.assert_close(torch.autograd.grad(layer(features).square().sum(), wanted), plain)

@@ -1,0 +1,39 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from rtseg.labelled.folders import Pair
+from rtseg.labelled.frames import LabelledFrame
+from rtseg.training import batches
+from rtseg.training.examples import Example
+from rtseg.training.recipe import Recipe
+from scenes import tissue
+
+
+@pytest.fixture
+def example():
+    """A blue tool that comes in off centre, and a black box."""
+    picture, mask = tissue(256, 256), np.zeros((256, 256), bool)
+    mask[40:90, :150] = True
+    picture[mask], picture[180:210, 120:220] = (20, 20, 250), 0
+    return Example.of(LabelledFrame(Pair("case", None, ()), picture, mask), 64)
+
+
+@pytest.mark.parametrize("layout", ["overlapping", "radii"])
+def test_a_scene_as_captured_keeps_its_box_and_its_mask_in_both_views(example, layout, monkeypatch):
+    monkeypatch.setattr(batches, "AS_CAPTURED", 1)
+    recipe = replace(Recipe(1, 0), size=64, layout=layout)
+    for picture, mask, _ in zip(*batches.Batches([example], recipe)[0], strict=True):
+        is_blue, is_tool = picture[2].int() - picture[0] > 0, mask[0] > 127
+        assert (is_blue & is_tool).sum() > 0.7 * (is_blue | is_tool).sum() > 0
+        assert (picture.amax(0) <= 16)[~is_tool].sum() > 20
+
+
+def test_painted_boxes_have_soft_edges_and_hide_the_tool_under_them():
+    rng, layers = np.random.default_rng(0), np.full((128, 128, 4), 255, np.uint8)
+    painted = np.stack([batches._blanked(layers, batches._FIELDS[0], rng) for _ in range(40)])
+    level, tool = painted[..., 0], painted[..., 3]
+    assert ((level > 60) & (level < 200)).any()
+    assert (tool[level < 20] < 127).all()
+    assert (tool == 0).any()
