@@ -81,7 +81,7 @@ def _train_conic(out: Path, seed: int, steps: int | None) -> None:
     steps = DEFAULT_STEPS if steps is None else steps
     with progress_bar() as bar:
         task = bar.add_task("Training", total=steps)
-        train_conic(out, seed, steps, lambda step, _: bar.update(task, completed=step))
+        train_conic(out, seed, steps, lambda step, _: bar.update(task, completed=step), say=say)
     say(f"Wrote {out}. Use it with --conic-model.")
 
 

@@ -12,13 +12,18 @@ from rtseg.video.folders import is_picture, natural_order
 
 PICTURE_FOLDER = re.compile(r"(left_|jpeg)?(images?|imgs?|frames?|pictures?)|rgb|raw|originals?")
 MASK_FOLDER = re.compile(
-    r"(binary_|instruments?_)?(masks?|labels?|annotations?|segmentations?(class)?|segs?)"
+    r"(binary_?|instruments?_)?(masks?|labels?|annotations?|segmentations?(class)?|segs?)"
     r"|gt|ground[ _-]?truths?"
 )
 SPLIT_PREFIX = re.compile(r"^(train|training|val|valid|validation|test)[ _-]", re.IGNORECASE)
-MASK_ENDING = re.compile(r"[ _.-](mask|label|gt|seg|segmentation|annotation)$")
+# Of CholecSeg8k's masks, this one is complete; NAME_mask holds the strokes that it grew from.
+WATERSHED = "watershed_mask"
+MASK_ENDING = re.compile(rf"[ _.-]({WATERSHED}|mask|label|gt|seg|segmentation|annotation)$")
 # As in the EndoVis sets: a folder of masks for each tool, and a right eye that nobody labelled.
-TOOL_FOLDER = re.compile(r".+[ _-](labels|masks)", re.IGNORECASE)
+TOOL_FOLDER = re.compile(
+    r"tool|instrument|forceps|driver|scissors|retractor|sealer|grasper|hook|^other_labels$",
+    re.IGNORECASE,
+)
 RIGHT_EYE = re.compile(r"right_(frames|images)", re.IGNORECASE)
 
 FrameKey = tuple[tuple[str, ...], str]  # the folders that name its video, and its own name
@@ -61,7 +66,8 @@ def _pairs_under(root: Path, root_name: str, prefixed: bool) -> list[Pair]:
             f"{root} holds no pictures: put them in images/ and their masks in masks/."
         )
     layers = _layers(pictures, masks)
-    frames = [frame for frame in pictures if not _is_spare_eye(frame, layers)]
+    labelled = {folders for folders, _ in layers}
+    frames = [frame for frame in pictures if not _is_spare_eye(frame[0], labelled)]
     if unmasked := [pictures[frame][0] for frame in frames if frame not in layers]:
         fix = "Add masks/NAME.png or NAME_mask.png, all black where there is no tool."
         if not masks:
@@ -98,18 +104,25 @@ def _by_frame(root: Path) -> tuple[Files, Files]:
 
 
 def _layers(pictures: Files, masks: Files) -> dict[FrameKey, list[list[Path]]]:
-    """Each frame's own mask, or failing that, those in the folder of each tool."""
-    by_tool = defaultdict(list)
+    """Each picture's own mask, or failing that, those in the folder of each tool."""
+    layers, doubtful = defaultdict(list), []
     for (folders, name), paths in masks.items():
-        if (folders, name) not in pictures and folders and TOOL_FOLDER.fullmatch(folders[-1]):
-            by_tool[folders[:-1], name].append(paths)
-    return dict(by_tool) | {frame: [paths] for frame, paths in masks.items()}
+        above = folders[:-1], name
+        if (folders, name) in pictures:
+            layers[folders, name] = [[p for p in paths if WATERSHED in p.stem.lower()] or paths]
+        elif above in pictures and above not in masks:
+            layers[above].append(paths)
+            if not TOOL_FOLDER.search(folders[-1]):
+                doubtful.append(paths[0].parent)
+    if doubtful:
+        fix = "Move those that do not elsewhere, and put 'tool' in the names of those that do."
+        raise refuse("Cannot tell if these folders mark tools", sorted(set(doubtful)), fix)
+    return layers
 
 
-def _is_spare_eye(frame: FrameKey, masked: Container[FrameKey]) -> bool:
-    folders, name = frame
+def _is_spare_eye(folders: tuple[str, ...], labelled: Container[tuple[str, ...]]) -> bool:
     is_right_eye = bool(folders and RIGHT_EYE.fullmatch(folders[-1]))
-    return is_right_eye and frame not in masked and (folders[:-1], name) in masked
+    return is_right_eye and folders not in labelled and folders[:-1] in labelled
 
 
 def _picture_files(folder: Path, above: tuple[Path, ...] = ()) -> list[Path]:

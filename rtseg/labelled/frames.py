@@ -44,7 +44,8 @@ def read_frames(
             mis_sized += wrong
             continue
         mask = reduce(np.logical_or, masks.values())
-        shares[pair.video][pair.masks[0]] = _share_of_lit(picture, mask)
+        largest = max(masks, key=lambda path: np.count_nonzero(masks[path]))
+        shares[pair.video][largest] = _share_of_lit(picture, mask)
         yield LabelledFrame(pair, picture, mask)
 
     if mis_sized:

@@ -30,6 +30,7 @@ def train_conic(
     steps: int = DEFAULT_STEPS,
     progress: Callable[[int, float], None] = lambda step, loss: None,
     control: Literal["no_blobs", "no_conic"] | None = None,
+    say: Callable[[str], None] = lambda message: None,
 ) -> None:
     """Write a conic model to `folder`. `progress` gets the steps done and the last loss.
 
@@ -46,7 +47,8 @@ def train_conic(
     folder.mkdir(parents=True, exist_ok=True)
     saved = folder / f"checkpoint-{control or 'conic'}-{seed}-{steps}.safetensors"
     checkpoint = Checkpoint(saved, network, [optimiser])
-    done = checkpoint.restore()
+    if done := checkpoint.restore():
+        say(f"Resuming from step {done}, once its examples are drawn again.")
     examples: list[Example] = []
     for step in range(steps):
         # Most examples are made early, so that none is seen far more often than another.

@@ -104,6 +104,7 @@ def test_several_classes_need_the_tool_named(tmp_path):
         ("images/op1/a.jpeg", "labels/op1/a-label.png"),
         ("train_images/a.jpg", "train_masks/a.png"),
         ("segmentation/images/a.jpg", "segmentation/masks/a.png"),
+        ("left_frames/a.png", "ground_truth/BinarySegmentation/a.png"),
         ("JPEGImages/a.jpg", "SegmentationClass/a.png"),
     ],
 )
@@ -179,6 +180,23 @@ def test_each_tools_masks_are_joined_and_an_unlabelled_right_eye_is_left_out(tmp
     save(last, bar(32, 9))
     with pytest.raises(InputError, match=r"not the size.*Other_labels"):
         list(read_frames(find_pairs([tmp_path]), "10,255"))
+
+
+@pytest.mark.parametrize("folder", ["liver_labels", "right_labels"])
+def test_a_folder_of_masks_that_names_no_tool_is_not_joined(tmp_path, folder):
+    save(tmp_path / "images/a.png", tissue(64, 64))
+    for name in ("tool_labels", folder):
+        save(tmp_path / f"masks/{name}/a.png", TOOL)
+    with pytest.raises(InputError, match=rf"mark tools: \S*{folder}\. "):
+        find_pairs([tmp_path])
+
+
+def test_of_cholecseg8ks_masks_the_complete_one_is_read(tmp_path):
+    save(tmp_path / "frame_80_endo.png", tissue(64, 64))
+    for kind in ("mask", "color_mask", "watershed_mask"):
+        save(tmp_path / f"frame_80_endo_{kind}.png", TOOL)
+    [pair] = find_pairs([tmp_path])
+    assert [path.name for path in pair.masks] == ["frame_80_endo_watershed_mask.png"]
 
 
 def test_a_missing_mask_is_named(tmp_path):

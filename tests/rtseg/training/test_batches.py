@@ -8,6 +8,7 @@ from rtseg.labelled.frames import LabelledFrame
 from rtseg.training import batches
 from rtseg.training.examples import Example
 from rtseg.training.recipe import Recipe
+from rtseg.views.field import Box, Circle, Field
 from scenes import tissue
 
 
@@ -28,6 +29,15 @@ def test_a_scene_as_captured_keeps_its_box_and_its_mask_in_both_views(example, l
         is_blue, is_tool = picture[2].int() - picture[0] > 0, mask[0] > 127
         assert (is_blue & is_tool).sum() > 0.7 * (is_blue | is_tool).sum() > 0
         assert (picture.amax(0) <= 16)[~is_tool].sum() > 20
+
+
+def test_a_polar_tool_is_weighted_by_its_area_whichever_way_it_is_mirrored(example, monkeypatch):
+    monkeypatch.setattr(batches, "AS_CAPTURED", 1)
+    off_centre = replace(example, field=Field.clipped(Box(0, 0, 256, 256), Circle(90, 60, 170)))
+    _, masks, weights = batches.Batches([off_centre], replace(Recipe(1, 0), size=64))[0]
+    assert len(masks[8:].unique(dim=0)) == 2
+    areas = (masks * weights)[8:].sum((1, 2, 3))
+    assert areas.tolist() == pytest.approx([areas[0].item()] * 8)
 
 
 def test_painted_boxes_have_soft_edges_and_hide_the_tool_under_them():

@@ -12,7 +12,7 @@ from rtseg.labelled.scores import dice
 from rtseg.segmentation.features import dispute_features, mask_stack, published_features
 from rtseg.segmentation.model import Model
 from rtseg.segmentation.selectors import load_selector
-from rtseg.training import checkpoint
+from rtseg.training import checkpoint, descent
 from rtseg.training.depthwise import speed_up_depthwise
 from rtseg.training.examples import Example, split
 from rtseg.training.recipe import PRESETS, Recipe
@@ -63,6 +63,7 @@ def test_a_killed_run_resumes_to_the_very_same_weights(job, tmp_path, monkeypatc
             yield item
 
     monkeypatch.setattr(checkpoint, "EVERY_S", 0)
+    monkeypatch.setattr(descent, "SLOW_FILTERS_EVERY", 3)
     job = replace(job, recipe=replace(TINY, optimiser=optimiser))
     whole, _ = run(replace(job, out=tmp_path / "whole"))
     with pytest.raises(KeyboardInterrupt):
