@@ -47,6 +47,8 @@ weights: setup
 	$(TRAIN) --hold-out 0 --preset long --model build/weights/5 --steps 8000 --learning-rate 5e-4 \
 		--seed 6 --out build/weights/6
 	$(TRAIN) --hold-out 0 --preset long --model build/weights/6 --steps 20000 --seed 7 \
+		--out build/weights/7
+	$(TRAIN) --hold-out 0 --preset long --model build/weights/7 --steps 18000 --seed 8 \
 		--out build/weights/model
 	$(VENV)/bin/python -c '$(COPY_CREDITS)'
 
