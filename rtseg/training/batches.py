@@ -36,10 +36,10 @@ class Batches(torch.utils.data.Dataset[tuple[Tensor, Tensor, Tensor]]):
 
     def __getitem__(self, step: int) -> tuple[Tensor, Tensor, Tensor]:
         """Pictures (2n, 3, size, size), then masks and pixel weights (2n, 1, size, size), uint8
-        but for the weights. The first n are rectangular views and the rest polar."""
+        but for the weights. Rectangular views come first, and then polar ones."""
         recipe = self._recipe
         rng = np.random.default_rng([recipe.seed, step])
-        polars = [False] * recipe.batch + [True] * recipe.batch
+        polars = [index >= recipe.batch - recipe.more_polar for index in range(2 * recipe.batch)]
         views, weights = zip(*(self._view(polar, rng) for polar in polars), strict=True)
         batch = torch.from_numpy(np.stack(views)).permute(0, 3, 1, 2)
         return batch[:, :3], batch[:, 3:], torch.from_numpy(np.stack(weights))[:, None]
@@ -105,7 +105,8 @@ def _with_unfound_border(layers: Picture, rng: Generator) -> Picture:
     border = cv2.blur(np.float32(1) - disc, (int(rng.integers(1, size // 20 + 2)),) * 2)
     if rng.random() < 0.4:
         layers = cv2.transform(layers, np.diag([*[rng.uniform(0.25, 0.7)] * 3, 1]))
-    return mix(layers, np.zeros_like(layers), border)
+    tint = np.array([*rng.uniform(0, [24, 12, 12]) * rng.integers(2), 0])
+    return mix(layers, cv2.add(np.zeros_like(layers), tint), border)
 
 
 def _blanked(layers: Picture, field: Field, rng: Generator) -> Picture:

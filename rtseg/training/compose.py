@@ -100,6 +100,7 @@ def _relit(donor: Picture, scene: Picture, rng: Generator) -> Picture:
 def _dulled(donor: Picture, scene: Picture, rng: Generator) -> Picture:
     """Another frame's tools as matt, unmarked ones, which only their outline gives away."""
     glow = cv2.resize(cv2.resize(scene, (3, 3), interpolation=cv2.INTER_AREA), scene.shape[:2])
-    glow = cv2.transform(glow[..., :3], saturating(rng.uniform(0, 1)) * rng.uniform(0.08, 0.75))
+    shade = rng.uniform(0.22, 0.87) ** 2  # often nearly black, or black is never taken for a tool
+    glow = cv2.transform(glow[..., :3], saturating(rng.uniform(0, 1)) * shade)
     texture = max(rng.uniform(-0.15, 0.55), 0) ** 2
     return cv2.addWeighted(donor, texture, cv2.cvtColor(glow, cv2.COLOR_RGB2RGBA), 1, 0)

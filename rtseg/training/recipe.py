@@ -15,6 +15,7 @@ class Recipe:
     # Muon reaches a slightly lower loss, but AdamW takes up a new tool sooner.
     optimiser: Literal["adamw", "muon", "adam"] = "adamw"
     batch: int = 8  # pictures of each view
+    more_polar: int = 0  # rectangular pictures that give way to polar ones, the weaker view
     size: int = 256
     architecture: Architecture = "mobile_unet"
     layout: PolarLayout = "overlapping"
@@ -31,8 +32,8 @@ class Recipe:
 
 
 PRESETS = {
-    "finetune": Recipe(steps=1500, learning_rate=3e-4),
-    "long": Recipe(steps=24_000, learning_rate=7e-4, optimiser="muon"),
+    "finetune": Recipe(steps=1300, learning_rate=3e-4),
+    "long": Recipe(steps=24_000, learning_rate=7e-4, optimiser="muon", more_polar=3),
     "fresh": Recipe(steps=10_000, learning_rate=1e-3),
     "slim": Recipe(steps=7000, learning_rate=5e-4, architecture="slim_unet"),
     "paper": Recipe(

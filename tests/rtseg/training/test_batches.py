@@ -40,6 +40,11 @@ def test_a_polar_tool_is_weighted_by_its_area_whichever_way_it_is_mirrored(examp
     assert areas.tolist() == pytest.approx([areas[0].item()] * 8)
 
 
+def test_more_polar_pictures_take_the_place_of_rectangular_ones(example):
+    *_, weights = batches.Batches([example], replace(Recipe(1, 0), size=64, more_polar=3))[0]
+    assert [bool((each == 1).all()) for each in weights] == [True] * 5 + [False] * 11
+
+
 def test_painted_boxes_have_soft_edges_and_hide_the_tool_under_them():
     rng, layers = np.random.default_rng(0), np.full((128, 128, 4), 255, np.uint8)
     painted = np.stack([batches._blanked(layers, batches._FIELDS[0], rng) for _ in range(40)])
