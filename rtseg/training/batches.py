@@ -123,7 +123,7 @@ def _blanked(layers: Picture, field: Field, rng: Generator) -> Picture:
         hidden[top:bottom, left:right] = True
     if not hidden.any():
         return layers
-    # Real edges are soft. A network shown only hard ones knows a box by nothing else.
+    # Scaling and compression leave real edges soft.
     opacity = cv2.GaussianBlur(hidden.astype(np.float32), (5, 5), rng.uniform(0.2, 1))
     level = rng.choice([0, 0, rng.uniform(0, 18 if boxes else 40)])
     return mix(layers, cv2.add(np.zeros_like(layers), np.array([level] * 3 + [0])), opacity)
