@@ -13,7 +13,7 @@ from rtseg.arrays import Floats, Picture
 from rtseg.training.compose import compose, reframe
 from rtseg.training.examples import Example, draw_chances
 from rtseg.training.recipe import Recipe
-from rtseg.training.spoil import add_noise, mix, regraded, spoil
+from rtseg.training.spoil import add_noise, filled, mix, regraded, spoil
 from rtseg.views.field import Box, Circle, Field
 from rtseg.views.warps import Warps, visible_in_view, warps_for
 
@@ -106,7 +106,7 @@ def _with_unfound_border(layers: Picture, rng: Generator) -> Picture:
     if rng.random() < 0.4:
         layers = cv2.transform(layers, np.diag([*[rng.uniform(0.25, 0.7)] * 3, 1]))
     tint = np.array([*rng.uniform(0, [24, 12, 12]) * rng.integers(2), 0])
-    return mix(layers, cv2.add(np.zeros_like(layers), tint), border)
+    return mix(layers, filled(layers, tint), border)
 
 
 def _blanked(layers: Picture, field: Field, rng: Generator) -> Picture:
@@ -126,4 +126,4 @@ def _blanked(layers: Picture, field: Field, rng: Generator) -> Picture:
     # Scaling and compression leave real edges soft.
     opacity = cv2.GaussianBlur(hidden.astype(np.float32), (5, 5), rng.uniform(0.2, 1))
     level = rng.choice([0, 0, rng.uniform(0, 18 if boxes else 40)])
-    return mix(layers, cv2.add(np.zeros_like(layers), np.array([level] * 3 + [0])), opacity)
+    return mix(layers, filled(layers, np.array([level] * 3 + [0])), opacity)

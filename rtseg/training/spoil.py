@@ -39,6 +39,11 @@ def _cloud(size: int, cells: int, rng: Generator) -> Floats:
     return cv2.resize(coarse, (size, size), interpolation=cv2.INTER_CUBIC)
 
 
+def filled(picture: Picture, colour: Floats) -> Picture:
+    """One colour, in the shape of `picture`; rounded, and clipped to 0..255."""
+    return cv2.add(np.zeros_like(picture), colour)
+
+
 def mix(picture: Picture, other: Picture, opacity: Floats) -> Picture:
     opacity = opacity.clip(0, 1)
     return cv2.blendLinear(other, picture, opacity, 1 - opacity)
@@ -72,7 +77,7 @@ def _dim(picture: Picture, rng: Generator) -> Picture:
 
 
 def _smoke(picture: Picture, rng: Generator) -> Picture:
-    grey = cv2.add(np.zeros_like(picture), rng.uniform(70, 220) + rng.uniform(-10, 15, 3))
+    grey = filled(picture, rng.uniform(70, 220) + rng.uniform(-10, 15, 3))
     density = rng.uniform(0.15, 0.7) * (
         0.4 + 0.6 * _cloud(len(picture), int(rng.integers(2, 6)), rng)
     )
