@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV := .venv
 EXTRAS := dev$(shell nvidia-smi -L >/dev/null 2>&1 && echo ,tensorrt)
 QT_LIBRARIES := fonts-dejavu-core libdbus-1-3 libegl1 libfontconfig1 libgl1 libglib2.0-0 \
@@ -56,14 +56,16 @@ weights: setup
 		--out build/weights/model
 	$(VENV)/bin/python -c '$(COPY_CREDITS)'
 
-$(VENV)/.ready: pyproject.toml constraints.txt
+$(VENV)/pyvenv.cfg: .python-version
+	$(PYTHON) -m venv --clear $(VENV)
+
+$(VENV)/.ready: $(VENV)/pyvenv.cfg pyproject.toml constraints.txt
 	@if command -v apt-get >/dev/null && \
 		apt-get install --simulate $(QT_LIBRARIES) --no-upgrade 2>&1 | grep -qE '^(Inst|E:)'; then \
 		echo "Installing Qt's system libraries"; \
 		$(SUDO) apt-get update -qq && \
 		$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $(QT_LIBRARIES); \
 	fi
-	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install --constraint constraints.txt --editable '.[$(EXTRAS)]'
 	touch $@
 

@@ -25,9 +25,13 @@ CASES = {
 
 
 def benchmark(
-    source: Annotated[Path | None, Option(help="The video to make all inputs from.")] = None,
-    only: Annotated[list[str] | None, Option(help=f"Of {', '.join(CASES)}; repeatable.")] = None,
-    scale: Annotated[float, Option(min=0.001, help="Multiplies every count of frames.")] = 1.0,
+    source: Annotated[Path | None, Option(description="The video to make all inputs from.")] = None,
+    only: Annotated[
+        list[str] | None, Option(description=f"Of {', '.join(CASES)}; repeatable.")
+    ] = None,
+    scale: Annotated[
+        float, Option(ge=0.001, description="Multiplies every count of frames.")
+    ] = 1.0,
 ) -> None:
     """Time every interface of rtseg."""
     if unknown := set(only or ()) - set(CASES):

@@ -77,9 +77,9 @@ def _encode(path: Path, pictures: Iterator[Picture], size: tuple[int, int], code
     with av.open(str(path), "w") as container:
         stream = container.add_stream(encoder, 30, options)
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height = size
-        stream.bit_rate = round(BITS_PER_PIXEL * size[0] * size[1] * 30)
-        stream.codec_context.gop_size = 60
+        stream.cctx.width, stream.cctx.height = size
+        stream.cctx.bit_rate = round(BITS_PER_PIXEL * size[0] * size[1] * 30)
+        stream.cctx.gop_size = 60
         for index, rgb in enumerate(pictures):
             top = index * 37 % DISTINCT_FRAMES
             grainy = np.asarray(cv2.add(rgb, grain[top : top + size[1]]), np.uint8)

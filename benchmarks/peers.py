@@ -54,6 +54,8 @@ def _peer(calls: int, callers: int = 1) -> Contestant:
     """With ONNX Runtime's own defaults, and all cores shared between the callers."""
     path = FOLDER / "peer.onnx"
     if not path.exists():
+        # MONAI's other networks use this decorator, which torch no longer has.
+        torch.jit.interface = lambda cls: cls  # type: ignore[attr-defined]
         from monai.networks.nets import FlexibleUNet  # type: ignore[import-not-found]
 
         # As in the bundle's inference.json.

@@ -16,9 +16,9 @@ check-gpu: $(VENV)/.ready
 check-tensorrt: $(RTX_VENV)/.ready
 	$(RTX_VENV)/bin/python -m pytest tests/engines/tensorrt_conversion.py
 
-# It cannot be installed beside torch-tensorrt, so it gets a thin environment on top of ours.
+# It clashes with torch-tensorrt and needs an older torch, so it gets an environment on top of ours.
 $(RTX_VENV)/.ready: $(VENV)/.ready
-	$(VENV)/bin/python -m venv $(RTX_VENV)
+	$(VENV)/bin/python -m venv --clear $(RTX_VENV)
 	echo "import site; site.addsitedir('$$($(VENV)/bin/python $(SITE_PACKAGES))')" \
 		> "$$($(RTX_VENV)/bin/python $(SITE_PACKAGES))/shared.pth"
 	$(RTX_VENV)/bin/pip install --quiet $(RTX_PACKAGE)

@@ -63,7 +63,7 @@ def digest_of(weights: Tensors, *code: Path) -> str:
     return digest.hexdigest()
 
 
-def with_weights(module: "nn.Module", weights: Tensors) -> "nn.Module":
+def with_weights(module: nn.Module, weights: Tensors) -> nn.Module:
     import torch
 
     try:

@@ -61,7 +61,7 @@ class LoopbackCamera:
             options = {"preset": "ultrafast", "tune": "zerolatency", "g": "15", "threads": "1"}
             options["x264-params"] = "repeat-headers=1"
             stream = container.add_stream("libx264", self.rate, options)
-            stream.height, stream.width = picture.shape[:2]
+            stream.cctx.height, stream.cctx.width = picture.shape[:2]
             for number in count():
                 if self._closed.wait(start_s + number / self.rate - time.perf_counter()):
                     return

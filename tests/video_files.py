@@ -58,11 +58,12 @@ def write_video(
     name = target if hasattr(target, "write") else f"file:{target}"
     with av.open(name, "w", format, container_options=container_options) as container:
         after = before(container)
-        stream = container.add_stream(codec, Fraction(rate), {"crf": "12", **(options or {})})
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt, stream.codec_context.thread_count = pixels, 1
+        quality = {"crf": "12"} if codec.startswith("lib") else {}
+        stream = container.add_stream(codec, Fraction(rate), quality | (options or {}))
+        stream.cctx.height, stream.cctx.width = pictures[0].shape[:2]
+        stream.cctx.pix_fmt, stream.cctx.thread_count = pixels, 1
         if times is not None:
-            stream.codec_context.time_base = Fraction(1, 1000)
+            stream.cctx.time_base = Fraction(1, 1000)
         adjust(stream)
         for index, picture in enumerate(pictures):
             frame = av.VideoFrame.from_ndarray(picture).reformat(
@@ -73,8 +74,8 @@ def write_video(
                 threads=1,
             )
             if index == 0:
-                stream.codec_context.colorspace = frame.colorspace
-                stream.codec_context.color_range = frame.color_range
+                stream.cctx.colorspace = frame.colorspace
+                stream.cctx.color_range = frame.color_range
             frame.pts = index if times is None else round(times[index] * 1000)
             frame.time_base = 1 / Fraction(rate) if times is None else Fraction(1, 1000)
             container.mux(stream.encode(frame))
@@ -82,6 +83,12 @@ def write_video(
         if after:
             after()
     return target
+
+
+def write_index_first(path, pictures):
+    """So that the start of the file plays without its end."""
+    options = {"movflags": "faststart"} if path.suffix == ".mp4" else None
+    return write_video(path, pictures, container_options=options)
 
 
 def add_sound(container):

@@ -18,24 +18,25 @@ from rtseg_apps.options import Format, Rate, SharedOptions, Size
 def bench(
     source: Annotated[
         str | None,
-        Option(help="A video, folder or device; by default the bundled clip.", metavar="S"),
+        Option(description="A video, folder or device; by default the bundled clip.", metavar="S"),
     ] = None,
-    max_frames: Annotated[int, Option(min=2, help="The most frames in one repeat.")] = 300,
-    repeats: Annotated[int, Option(min=1, help="Figures are medians over the repeats.")] = 3,
+    max_frames: Annotated[int, Option(ge=2, description="The most frames in one repeat.")] = 300,
+    repeats: Annotated[int, Option(ge=1, description="Figures are medians over the repeats.")] = 3,
     realtime: Annotated[
-        bool, Option("--realtime", help="Play at the source's pace, for a camera's latency.")
+        bool, Option("--realtime", description="Play at the source's pace, for a camera's latency.")
     ] = False,
     size: Size = None,
     rate: Rate = None,
     format: Format = None,
-    engine: Annotated[str, Option(help="As in rtseg-run.", metavar="NAME")] = "auto",
-    selector: Annotated[str, Option(help="As in rtseg-run.", metavar="NAME")] = "auto",
-    vp: Annotated[str, Option(help="As in rtseg-run.", metavar="NAME")] = "conic",
-    model: Annotated[Path | None, Option(help="As in rtseg-run.", metavar="DIR")] = None,
+    engine: Annotated[str, Option(description="As in rtseg-run.", metavar="NAME")] = "auto",
+    selector: Annotated[str, Option(description="As in rtseg-run.", metavar="NAME")] = "auto",
+    vp: Annotated[str, Option(description="As in rtseg-run.", metavar="NAME")] = "conic",
+    model: Annotated[Path | None, Option(description="As in rtseg-run.", metavar="DIR")] = None,
     json_path: Annotated[
-        Path | None, Option("--json", help="Also write the figures, with every run.", metavar="F")
+        Path | None,
+        Option("--json", description="Also write the figures, with every run.", metavar="F"),
     ] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace the JSON file.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", description="Replace the JSON file.")] = False,
 ) -> None:
     """Measure throughput, latency, the time in each stage and peak memory, after a warm-up."""
     from rtseg.benchmark import throughput

@@ -18,13 +18,18 @@ if TYPE_CHECKING:
 def build_engines(
     engine: Annotated[
         Literal["auto", "tensorrt", "cuda", "cpu"],
-        Option(help="The engine to build; auto builds each one that this machine can run."),
+        Option(description="The engine to build; auto builds each one that this machine can run."),
     ] = "auto",
     model: Annotated[
-        Path | None, Option(help="A model folder, in place of the shipped one.", metavar="DIR")
+        Path | None,
+        Option(description="A model folder, in place of the shipped one.", metavar="DIR"),
     ] = None,
-    show: Annotated[bool, Option("--list", help="Show the cached engines, and exit.")] = False,
-    clean: Annotated[bool, Option("--clean", help="Delete every cached engine, and exit.")] = False,
+    show: Annotated[
+        bool, Option("--list", description="Show the cached engines, and exit.")
+    ] = False,
+    clean: Annotated[
+        bool, Option("--clean", description="Delete every cached engine, and exit.")
+    ] = False,
 ) -> None:
     """Compile a model for this machine, compare it with plain torch, time it and cache it."""
     if (show or clean) and (engine != "auto" or model):
@@ -94,7 +99,7 @@ def _build(engines: list[str], folder: Path | None) -> None:
         raise RunError(not_kept)
 
 
-def _row(verdict: "Verdict") -> list[str]:
+def _row(verdict: Verdict) -> list[str]:
     network = verdict.engine.network
     return [
         network.name,

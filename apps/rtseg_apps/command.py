@@ -4,7 +4,7 @@ import logging
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -13,8 +13,6 @@ from rtseg_engines.errors import EngineError
 
 if TYPE_CHECKING:
     from rich.progress import Progress
-
-T = TypeVar("T")
 
 
 def run_command(command: Callable[..., None] | typer.Typer) -> None:
@@ -56,7 +54,7 @@ def say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
-def progress_bar() -> "Progress":
+def progress_bar() -> Progress:
     from rich import progress
     from rich.console import Console
 
@@ -70,14 +68,14 @@ def progress_bar() -> "Progress":
     )
 
 
-def passing_progress_bar() -> "Progress":
+def passing_progress_bar() -> Progress:
     """Shown on a terminal only, and then wiped, so that a log holds nothing but messages."""
     bar = progress_bar()
     bar.disable, bar.live.transient = not bar.console.is_terminal, True
     return bar
 
 
-def track(items: Iterable[T], what: str, total: int, done: int = 0) -> Iterator[T]:
+def track[T](items: Iterable[T], what: str, total: int, done: int = 0) -> Iterator[T]:
     with progress_bar() as bar:
         task = bar.add_task(what, total=total, completed=done)
         for item in items:

@@ -17,24 +17,31 @@ if TYPE_CHECKING:
 
 
 def evaluate(
-    data: Annotated[list[Path] | None, Argument(help="Folders of pictures and masks.")] = None,
-    report: Annotated[Path | None, Option(help="Write a self-contained HTML report.")] = None,
+    data: Annotated[
+        list[Path] | None, Argument(description="Folders of pictures and masks.")
+    ] = None,
+    report: Annotated[
+        Path | None, Option(description="Write a self-contained HTML report.")
+    ] = None,
     flicker: Annotated[
         list[Path] | None,
-        Option(help="Measure how steady masks and points are on this video; repeatable."),
+        Option(description="Measure how steady masks and points are on this video; repeatable."),
     ] = None,
     model: Annotated[
-        Path | None, Option(help="A model folder; by default the shipped one.")
+        Path | None, Option(description="A model folder; by default the shipped one.")
     ] = None,
-    engine: Annotated[str, Option(help="As for rtseg-run.")] = "auto",
+    engine: Annotated[str, Option(description="As for rtseg-run.")] = "auto",
     tool_values: ToolValues = None,
     vanishing_points: Annotated[
-        bool, Option("--vanishing-points", help="Score the three methods on synthetic tools.")
+        bool,
+        Option("--vanishing-points", description="Score the three methods on synthetic tools."),
     ] = False,
-    count: Annotated[int, Option(min=1, help="Synthetic pictures in each set.")] = 1000,
-    seed: Annotated[int, Option(min=0, help="Of the synthetic pictures.")] = 0,
-    conic_model: Annotated[Path | None, Option(help="A conic network of your own.")] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing report.")] = False,
+    count: Annotated[int, Option(ge=1, description="Synthetic pictures in each set.")] = 1000,
+    seed: Annotated[int, Option(ge=0, description="Of the synthetic pictures.")] = 0,
+    conic_model: Annotated[Path | None, Option(description="A conic network of your own.")] = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", description="Replace an existing report.")
+    ] = False,
 ) -> None:
     """Score masks on labelled frames, and vanishing points on synthetic tools."""
     from rtseg import stream
@@ -51,7 +58,7 @@ def evaluate(
         open_source(video).close()  # as does a video that cannot be read
     sections: list[Table | Plot] = []
 
-    def add(*new: "Table | Plot") -> None:
+    def add(*new: Table | Plot) -> None:
         """Tables are printed as they come, so that a later failure does not lose them."""
         sections.extend(new)
         for section in new:
@@ -85,7 +92,7 @@ def _check_report(report: Path, overwrite: bool) -> None:
 
 def _segmentation(
     data: list[Path], model: Path | None, engine: str, tool_values: str | None, plots: bool
-) -> "list[Table | Plot]":
+) -> list[Table | Plot]:
     from rtseg import Segmenter
     from rtseg.evaluation.marks import mark_frames
     from rtseg.evaluation.tables import segmentation_tables

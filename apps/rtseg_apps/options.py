@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 ToolValues = Annotated[
     str | None,
-    Option(help="The mask values or colours that mean tool, such as 1,2 or '#00ff00'."),
+    Option(description="The mask values or colours that mean tool, such as 1,2 or '#00ff00'."),
 ]
 
 
@@ -32,7 +32,7 @@ def _list_devices(wanted: bool) -> None:
 
 
 def _option(text: str, metavar: str | None = None, **more: Any) -> Any:
-    return Option(help=text, metavar=metavar, **more)
+    return Option(description=text, metavar=metavar, **more)
 
 
 Size = Annotated[str | None, _option("A capture device's picture size.", "WxH")]
@@ -59,27 +59,31 @@ class SharedOptions:
     realtime: Annotated[
         bool,
         Option(
-            "--realtime", help="Treat a file or pipe as a camera: keep its pace, drop when late."
+            "--realtime",
+            description="Treat a file or pipe as a camera: keep its pace, drop when late.",
         ),
     ] = False
-    every: Annotated[int, _option("Take one frame in N.", "N", min=1)] = 1
-    max_frames: Annotated[int | None, _option("Stop after N frames.", "N", min=1)] = None
+    every: Annotated[int, _option("Take one frame in N.", "N", ge=1)] = 1
+    max_frames: Annotated[int | None, _option("Stop after N frames.", "N", ge=1)] = None
     sequence: Annotated[
         bool,
-        Option("--sequence", help="A folder's pictures are one video: track tools through them."),
+        Option(
+            "--sequence", description="A folder's pictures are one video: track tools through them."
+        ),
     ] = False
     stereo: Annotated[
         Literal["side-by-side", "side-by-side-half", "stacked", "stacked-half", "rows"] | None,
         _option("The stereo layout; the left eye is used. In -half layouts it is squeezed."),
     ] = None
     deinterlace: Annotated[
-        bool, Option("--deinterlace", help="For interlaced video that is not marked as such.")
+        bool,
+        Option("--deinterlace", description="For interlaced video that is not marked as such."),
     ] = False
     list_devices: Annotated[
         bool,
         Option(
             "--list-devices",
-            help="Show the capture devices and their modes, and exit.",
+            description="Show the capture devices and their modes, and exit.",
             callback=_list_devices,
             is_eager=True,
         ),
@@ -96,14 +100,18 @@ class SharedOptions:
     ] = None
     blank_border: Annotated[
         bool,
-        Option("--blank-border", help="In recordings, black out all outside the field of view."),
+        Option(
+            "--blank-border", description="In recordings, black out all outside the field of view."
+        ),
     ] = False
     results: Annotated[Path | None, _option("Write each frame's tools: .jsonl or .csv.", "F")] = (
         None
     )
     masks: Annotated[Path | None, _option("Write a 0/255 PNG for each frame.", "DIR")] = None
     summary: Annotated[Path | None, _option("Write the run's figures as JSON.", "F")] = None
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace existing outputs.")] = False
+    overwrite: Annotated[bool, Option("--overwrite", description="Replace existing outputs.")] = (
+        False
+    )
 
     field: Annotated[
         str | None,
@@ -129,7 +137,7 @@ class SharedOptions:
         Literal["conic", "lines", "triangle"], _option("How vanishing points are found.")
     ] = "conic"
 
-    def source_options(self) -> "SourceOptions":
+    def source_options(self) -> SourceOptions:
         from rtseg.video.sources import SourceOptions
 
         return SourceOptions(
@@ -143,14 +151,14 @@ class SharedOptions:
             format=self.format,
         )
 
-    def output_options(self) -> "OutputOptions":
+    def output_options(self) -> OutputOptions:
         from rtseg.outputs.outputs import OutputOptions
 
         return OutputOptions(
             **{each.name: getattr(self, each.name) for each in fields(OutputOptions)}
         )
 
-    def segmenter(self) -> "Segmenter":
+    def segmenter(self) -> Segmenter:
         from rtseg.segmentation.segmenter import Segmenter
         from rtseg.video.cores import tune_process
 

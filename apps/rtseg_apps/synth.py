@@ -16,7 +16,7 @@ SIDE_LIMITS_PX = (64, 4096)
 OUTPUTS = ("images", "masks", "truth", "clip.mp4")
 
 
-class Kind(str, Enum):
+class Kind(Enum):
     shaded = "shaded"
     clip = "clip"
     perspective = "perspective"
@@ -36,16 +36,20 @@ SIZE_HELP = "WIDTHxHEIGHT. By default 448x256 shaded, 1280x720 for a clip, and o
 
 
 def synth(
-    folder: Annotated[Path, typer.Argument(help="Where to write. Nothing is overwritten.")],
-    kind: Annotated[Kind, typer.Option(help=KIND_HELP, metavar="NAME")] = Kind.shaded,
-    count: Annotated[int, typer.Option(min=1, max=999_999, help="Pictures or frames.")] = 200,
-    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same data.")] = 0,
-    size: Annotated[str | None, typer.Option(help=SIZE_HELP)] = None,
-    tools: Annotated[int, typer.Option(min=1, max=4, help="How many tools.")] = 1,
-    wrists: Annotated[float, typer.Option(min=0, max=1, help="The share with a wrist.")] = 0.0,
-    crossing: Annotated[bool, typer.Option("--crossing", help="Make the tools cross.")] = False,
-    roughness: Annotated[float, typer.Option(min=0, max=20, help="Of outlines, in pixels.")] = 0.0,
-    occluders: Annotated[int, typer.Option(min=0, max=20, help="Lumps over the tools.")] = 0,
+    folder: Annotated[Path, typer.Argument(description="Where to write. Nothing is overwritten.")],
+    kind: Annotated[Kind, typer.Option(description=KIND_HELP, metavar="NAME")] = Kind.shaded,
+    count: Annotated[int, typer.Option(ge=1, le=999_999, description="Pictures or frames.")] = 200,
+    seed: Annotated[int, typer.Option(ge=0, description="The same seed gives the same data.")] = 0,
+    size: Annotated[str | None, typer.Option(description=SIZE_HELP)] = None,
+    tools: Annotated[int, typer.Option(ge=1, le=4, description="How many tools.")] = 1,
+    wrists: Annotated[float, typer.Option(ge=0, le=1, description="The share with a wrist.")] = 0.0,
+    crossing: Annotated[
+        bool, typer.Option("--crossing", description="Make the tools cross.")
+    ] = False,
+    roughness: Annotated[
+        float, typer.Option(ge=0, le=20, description="Of outlines, in pixels.")
+    ] = 0.0,
+    occluders: Annotated[int, typer.Option(ge=0, le=20, description="Lumps over the tools.")] = 0,
 ) -> None:
     """Render tools with their true masks, tips and vanishing points.
 

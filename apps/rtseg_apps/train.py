@@ -12,35 +12,46 @@ from rtseg_apps.options import ToolValues
 
 
 def train(
-    out: Annotated[Path, Option(help="The model folder to write.")],
-    data: Annotated[list[Path] | None, Argument(help="Folders of pictures and masks.")] = None,
+    out: Annotated[Path, Option(description="The model folder to write.")],
+    data: Annotated[
+        list[Path] | None, Argument(description="Folders of pictures and masks.")
+    ] = None,
     preset: Annotated[
         Literal["finetune", "long", "fresh", "slim", "paper", "conic"],
         Option(
-            help="finetune: start from a model. long: the same, for thousands of frames and hours. "
+            description="finetune: start from a model. "
+            "long: the same, for thousands of frames and hours. "
             "fresh: from ImageNet weights, which it downloads. "
             "slim: prune a fresh --model to the shipped one's speed. "
             "paper: the two published U-Nets. conic: the vanishing-point network, from no data."
         ),
     ] = "finetune",
     model: Annotated[
-        Path | None, Option(help="The model to fine-tune; by default the shipped one.")
+        Path | None, Option(description="The model to fine-tune; by default the shipped one.")
     ] = None,
     tool_values: ToolValues = None,
-    steps: Annotated[int | None, Option(min=0, help="By default the preset's.")] = None,
-    learning_rate: Annotated[float | None, Option(min=0, help="By default the preset's.")] = None,
-    size: Annotated[int | None, Option(help="The side of each view, a multiple of 32.")] = None,
+    steps: Annotated[int | None, Option(ge=0, description="By default the preset's.")] = None,
+    learning_rate: Annotated[
+        float | None, Option(ge=0, description="By default the preset's.")
+    ] = None,
+    size: Annotated[
+        int | None, Option(description="The side of each view, a multiple of 32.")
+    ] = None,
     keep: Annotated[
-        float, Option(min=0, max=1, help="The share of the starting weights to average back in.")
+        float,
+        Option(ge=0, le=1, description="The share of the starting weights to average back in."),
     ] = 0.0,
     hold_out: Annotated[
-        float, Option(min=0, max=0.5, help="The share of frames kept back for the selectors.")
+        float, Option(ge=0, le=0.5, description="The share of frames kept back for the selectors.")
     ] = 0.15,
     hold_video: Annotated[
-        list[str] | None, Option(help="Keep back this video instead; a pattern, and repeatable.")
+        list[str] | None,
+        Option(description="Keep back this video instead; a pattern, and repeatable."),
     ] = None,
-    seed: Annotated[int, Option(min=0)] = 0,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace a model in --out.")] = False,
+    seed: Annotated[int, Option(ge=0)] = 0,
+    overwrite: Annotated[
+        bool, Option("--overwrite", description="Replace a model in --out.")
+    ] = False,
 ) -> None:
     """Fit a model to labelled frames. After a kill, the same command resumes."""
     from rtseg.model_folder import CARD

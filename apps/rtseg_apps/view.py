@@ -20,7 +20,7 @@ def view(
     *,
     context: typer.Context,
     quit_at_end: Annotated[
-        bool, typer.Option("--quit-at-end", help="Close the window when the source ends.")
+        bool, typer.Option("--quit-at-end", description="Close the window when the source ends.")
     ] = False,
 ) -> None:
     """Watch the surgical tools in a video or a live source being segmented. F1 lists the keys."""

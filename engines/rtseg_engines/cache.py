@@ -30,7 +30,7 @@ class Entry:
     path: Path
 
     @classmethod
-    def of(cls, network: Network, engine: str, platform: dict[str, str]) -> "Entry":
+    def of(cls, network: Network, engine: str, platform: dict[str, str]) -> Entry:
         key = json.dumps([FORMAT, network.digest, network.input_shapes, platform], sort_keys=True)
         digest = hashlib.sha256(key.encode()).hexdigest()[:16]
         label = re.sub(r"[^\w-]", "_", network.name)[:64]

@@ -1,13 +1,13 @@
 """How well an engine's outputs agree with the expected ones; 1 is perfect."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-Measure: TypeAlias = Callable[[Array, Array], float]
+type Array = NDArray[Any]
+type Measure = Callable[[Array, Array], float]
 
 SMALLEST_SCALE = 0.1  # the relative error of outputs near zero says nothing
 

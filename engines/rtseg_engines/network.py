@@ -9,6 +9,8 @@ from rtseg_engines.measures import Array, Measure, closeness
 if TYPE_CHECKING:
     import torch
 
+type Builder = Callable[[], torch.nn.Module]
+
 
 @dataclass(frozen=True)
 class Network:
@@ -17,7 +19,7 @@ class Network:
     name: str
     digest: str  # changes whenever the module's answers would: with its weights or its code
     input_shapes: tuple[tuple[int, ...], ...]
-    build: Callable[[], "torch.nn.Module"]
+    build: Builder
     # A new engine is compared with plain torch by `measure`, on `samples` or else on noise.
     samples: Callable[[], Sequence[tuple[Array, ...]]] | None = None
     measure: Measure = closeness

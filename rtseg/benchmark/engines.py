@@ -79,4 +79,5 @@ def _in_full_hd(frame: Frame) -> Frame:
     planes, (width, height) = frame.picture, FULL_HD
     assert isinstance(planes, Planes)
     sizes = [(width, height), *[(width // 2, height // 2)] * 2]
-    return Frame(Planes(tuple(map(cv2.resize, planes.channels, sizes)), planes.to_rgb, *FULL_HD))
+    channels = tuple(map(cv2.resize, planes.channels, sizes, strict=True))
+    return Frame(Planes(channels, planes.to_rgb, *FULL_HD))

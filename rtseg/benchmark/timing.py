@@ -9,14 +9,11 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
-
-T = TypeVar("T")
 
 WARM_UP_CALLS = 3
 
 
-def median_ms(function: Callable[[T], object], arguments: Iterable[T], seconds: float) -> float:
+def median_ms[T](function: Callable[[T], object], arguments: Iterable[T], seconds: float) -> float:
     """Call `function` on `arguments` in turn, round and round, for about `seconds`."""
     durations_s: list[float] = []
     deadline = time.perf_counter() + seconds

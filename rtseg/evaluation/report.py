@@ -27,7 +27,7 @@ img { max-width: 100%; }
 @dataclass(frozen=True)
 class Plot:
     title: str
-    figure: "Figure"
+    figure: Figure
     note: str = ""
 
     def html(self) -> str:

@@ -64,7 +64,7 @@ def spelt(code: int) -> str:
 
 
 def brightness(codes: Floats | int) -> Floats:
-    return distance(codes, 0) if np.max(codes, initial=0) >= _COLOUR else np.abs(codes)
+    return distance(codes, 0) if np.max(codes, initial=0) >= _COLOUR else np.asarray(abs(codes))
 
 
 def distance(codes: Floats | int, code: int) -> Floats:

@@ -37,7 +37,7 @@ class Outputs:
             if kind != "summary"
         }
 
-    def __enter__(self) -> "Outputs":
+    def __enter__(self) -> Outputs:
         return self
 
     def __exit__(self, *_: object) -> None:

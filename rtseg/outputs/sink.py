@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 from threading import Thread
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 import av
 
@@ -16,19 +16,17 @@ from rtseg.errors import RunError
 
 log = logging.getLogger(__name__)
 
-Item = TypeVar("Item")
-Item_contra = TypeVar("Item_contra", contravariant=True)
 
 _SYNC_EVERY_S = 0.5
 
 
-class Writer(Protocol[Item_contra]):
-    def write(self, item: Item_contra, /) -> None: ...
+class Writer[Item](Protocol):
+    def write(self, item: Item, /) -> None: ...
 
     def close(self) -> None: ...
 
 
-class Sink(Generic[Item]):
+class Sink[Item]:
     """When `backlog` items are waiting, a live run loses the next and counts it; others wait."""
 
     def __init__(

@@ -3,12 +3,9 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 
-class Channel(Generic[T]):
+class Channel[T]:
     """When full, a lossy channel drops its oldest item and any other makes the sender wait."""
 
     def __init__(self, capacity: int, lossy: bool = False) -> None:

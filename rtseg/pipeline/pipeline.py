@@ -66,7 +66,7 @@ class Pipeline:
             for stage in [*[self._work] * workers, self._capture]
         ]
 
-    def __enter__(self) -> "Pipeline":
+    def __enter__(self) -> Pipeline:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -218,7 +218,7 @@ def stream(
     conic_model: Path | str | None = None,
     max_frames: int | None = None,
     **options: Any,
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """The tracked result of each frame of `source`. `options` are those of `SourceOptions`."""
     opened = open_source(source, SourceOptions(**options))
     try:

@@ -42,7 +42,7 @@ class Model:
     selectors: Tensors  # named "features.…", "cnn.…" and "auto.…"
 
     @classmethod
-    def load(cls, folder: Path | str | None = None) -> "Model":
+    def load(cls, folder: Path | str | None = None) -> Model:
         """The model in `folder`, or the shipped one."""
         folder = SHIPPED if folder is None else Path(folder)
         with model_folder.reading(folder, "model", "rtseg-train"):
@@ -68,7 +68,7 @@ class Model:
             k.removeprefix(prefix): v for k, v in self.selectors.items() if k.startswith(prefix)
         }
 
-    def module(self) -> "nn.Module":
+    def module(self) -> nn.Module:
         """The segmentation network, giving logits."""
         from rtseg.segmentation.networks import segmentation_network
 
@@ -87,7 +87,7 @@ class Model:
         """The CNN selector: three masks to the probability that rect is better."""
         weights = self.selector("cnn")
 
-        def build() -> "nn.Module":
+        def build() -> nn.Module:
             from rtseg.segmentation.networks import selector_cnn
 
             return _sigmoid(with_weights(selector_cnn(CNN_SELECTOR_SIZE), weights))
@@ -99,7 +99,7 @@ class Model:
         return [self.network, self.selector_network]
 
 
-def stored(module: "nn.Module") -> Tensors:
+def stored(module: nn.Module) -> Tensors:
     """A module's weights as they are saved: kernels in float16, the few others as they are."""
     arrays = {name: value.cpu().numpy() for name, value in module.state_dict().items()}
     return {
@@ -123,7 +123,7 @@ def _checked(fields: dict[str, Any]) -> Card:
     return card
 
 
-def _sigmoid(module: "nn.Module") -> "nn.Module":
+def _sigmoid(module: nn.Module) -> nn.Module:
     from torch import nn
 
     return nn.Sequential(module, nn.Sigmoid()).eval()

@@ -74,7 +74,7 @@ class MobileUNet(nn.Module):
         """The encoder's inverted residuals, which expand to hidden channels and project back."""
         return [module for module in self.encoder.modules() if hasattr(module, "conv_pwl")]
 
-    def keep_channels(self, kept: Sequence[Tensor]) -> "MobileUNet":
+    def keep_channels(self, kept: Sequence[Tensor]) -> MobileUNet:
         """Drop all but these hidden channels of each block."""
         for block, channels in zip(self.blocks(), kept, strict=True):
             width = len(block.get_parameter("conv_dw.weight"))
@@ -112,7 +112,7 @@ class PaperUNet(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         widths = [64, 128, 256, 512]
-        self.down = nn.ModuleList(map(_double_conv, [3, *widths], widths))
+        self.down = nn.ModuleList(map(_double_conv, [3, *widths[:-1]], widths, strict=True))
         self.bottom = nn.Sequential(_double_conv(512, 1024), nn.Dropout(0.5))
         self.dropout = nn.Dropout(0.5)
         self.up = nn.ModuleList(nn.ConvTranspose2d(2 * w, w, 2, stride=2) for w in widths[::-1])

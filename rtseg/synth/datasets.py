@@ -65,16 +65,21 @@ def write_pictures(folder: Path, frames: Iterable[Rendered]) -> None:
         Image.fromarray(sample.mask * np.uint8(255)).save(folder / "masks" / f"{number:06}.png")
 
 
+class _TiffPages(AppendingTiffWriter):
+    def __del__(self) -> None:
+        """Pillow's would finish the closed file again, and print the error."""
+
+
 def write_clip(folder: Path, frames: Iterable[Rendered], camera: Camera) -> None:
     """H.264 video, and its masks as the pages of one TIFF."""
     (folder / "truth").mkdir(parents=True)
     with (
         av.open((folder / CLIP_NAME).absolute(), "w", options={"movflags": "faststart"}) as video,
-        AppendingTiffWriter(folder / "truth" / "masks.tif", new=True) as masks,
+        _TiffPages(folder / "truth" / "masks.tif", new=True) as masks,
     ):
         stream = video.add_stream("libx264", CLIP_RATE, {"crf": "21", "g": str(CLIP_RATE)})
-        stream.width, stream.height, stream.pix_fmt = camera.width, camera.height, "yuv420p"
-        stream.codec_context.colorspace = Colorspace.ITU709
+        stream.cctx.width, stream.cctx.height = camera.width, camera.height
+        stream.cctx.pix_fmt, stream.cctx.colorspace = "yuv420p", Colorspace.ITU709
         for picture, sample in _with_truth(folder, frames):
             frame = av.VideoFrame.from_ndarray(picture)
             video.mux(stream.encode(frame.reformat(format="yuv420p", dst_colorspace="itu709")))

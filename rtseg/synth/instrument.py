@@ -110,7 +110,7 @@ class Motion:
     harmonics: Floats  # complex, (3, 6): of the joint's x, y and z, the roll, bend and opening
 
     @classmethod
-    def random(cls, rng: np.random.Generator, rest: Instrument) -> "Motion":
+    def random(cls, rng: np.random.Generator, rest: Instrument) -> Motion:
         sway = 0.07 * rest.joint[2]
         sizes = np.outer([1, 0.5, 0.2], [sway, sway, sway, 0.4, 0.15, 0.25])
         return cls(rest, sizes * np.exp(2j * np.pi * rng.random(sizes.shape)))

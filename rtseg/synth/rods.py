@@ -33,7 +33,7 @@ class Rod:
 
     @property
     def end(self) -> Floats:
-        return self.start + self.length * self.axis
+        return np.asarray(self.start + self.length * self.axis)
 
     def radius_at(self, along: Floats) -> Floats:
         return self.radius * (1 - self.taper / self.length * along)

@@ -24,7 +24,7 @@ class Finish:
     wear: Floats  # smears and scratches, wrapped round each part
 
     @classmethod
-    def random(cls, rng: np.random.Generator, steel: bool) -> "Finish":
+    def random(cls, rng: np.random.Generator, steel: bool) -> Finish:
         sheath = rng.uniform(0.012, 0.04) * rng.uniform(0.9, 1.1, 3) * (0.95, 1, 1.08)
         wear = fractal_noise(rng, (WEAR_TEXELS, WEAR_TEXELS), 24)
         return cls(None if steel else sheath, rng.uniform(1.5, 3.5), rng.uniform(10, 30), wear)

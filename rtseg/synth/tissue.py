@@ -115,7 +115,7 @@ class _Painter:
     def _colour(self, material: Material) -> Floats:
         first, second = np.array(material.colours, np.float32)
         mix = (0.5 + 0.3 * self._noise(0.09, 5)).clip(0, 1)[..., None]
-        vessels = np.roll(self.vessels, self.rng.integers(self.width, size=2), (0, 1))
+        vessels = np.roll(self.vessels, self.rng.integers(self.width, size=2).tolist(), (0, 1))
         blood = material.vessels * vessels + 0.05 * self._noise(0.007, 3)
         return np.asarray(
             (first + mix * (second - first)) * np.exp(-blood[..., None] * BLOOD_ABSORBS)

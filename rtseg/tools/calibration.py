@@ -22,7 +22,7 @@ class Calibration:
     fisheye: bool
     size: tuple[int, int] | None  # of the pictures that it was measured on
 
-    def for_frame(self, width: int, height: int) -> "Calibration":
+    def for_frame(self, width: int, height: int) -> Calibration:
         """The same camera, if its pictures were only resized."""
         if self.size is None:
             x, y = self.principal.real / width, self.principal.imag / height

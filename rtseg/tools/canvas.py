@@ -43,7 +43,7 @@ class Canvas:
         self.clearance = cv2.distanceTransform(self._inside, cv2.DIST_L2, 5)  # to the field's edge
 
     @classmethod
-    def whole(cls, visible: Mask) -> "Canvas":
+    def whole(cls, visible: Mask) -> Canvas:
         """For masks of a whole frame."""
         height, width = visible.shape
         return cls(Box(0, 0, width, height), visible, (width, height))

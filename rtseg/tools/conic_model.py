@@ -23,7 +23,7 @@ class ConicModel:
     card: dict[str, Any]
 
     @classmethod
-    def load(cls, folder: Path | None = None) -> "ConicModel":
+    def load(cls, folder: Path | None = None) -> ConicModel:
         """The model in `folder`, or the shipped one."""
         folder = folder or SHIPPED
         with model_folder.reading(folder, "conic model", "rtseg-train --preset conic"):
@@ -36,7 +36,7 @@ class ConicModel:
         card = {"architecture": "conic", **self.card}
         model_folder.write_model(folder, card, weights=self.weights)
 
-    def module(self) -> "nn.Module":
+    def module(self) -> nn.Module:
         from rtseg.tools.conic_network import ConicNetwork
 
         return model_folder.with_weights(ConicNetwork(), self.weights)

@@ -30,7 +30,7 @@ class Estimate:
     @classmethod
     def where_sides_meet(
         cls, segment: Segment, sides: tuple[Side, Side], canvas: Canvas
-    ) -> "Estimate":
+    ) -> Estimate:
         one, other = sides
         ray = _meeting(one.centre, one.direction, other, canvas)
         slopes = [math.sqrt(side.slope_variance) for side in sides]
@@ -49,7 +49,7 @@ class Estimate:
         cosine = cosine_between(start, self.ray)
         return normalised(*(cosine * b - a for a, b in zip(start, self.ray, strict=True)))
 
-    def shifted(self, degrees: float, canvas: Canvas) -> "Estimate":
+    def shifted(self, degrees: float, canvas: Canvas) -> Estimate:
         """A fit is sure across the tool and unsure along it, so only that way is searched."""
         surer = min(self.sides, key=lambda side: side.slope_variance)
         ray = turned(self.ray, self.away_from(surer.centre, canvas), degrees)

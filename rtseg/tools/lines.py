@@ -26,7 +26,7 @@ class Line:
     strokes: list[Stroke] = field(default_factory=list)
 
     @classmethod
-    def through(cls, strokes: list[Stroke]) -> "Line":
+    def through(cls, strokes: list[Stroke]) -> Line:
         """The least-squares line."""
         count, total, squares, length = 0, 0j, 0j, 0.0
         for start, stop, first, last, sum_, sum_squares in strokes:

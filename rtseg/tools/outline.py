@@ -125,4 +125,4 @@ def _strokes(points: Floats, clearance: Floats, pieces: list[Piece]) -> list[Str
     kept = kept[(starts - stops)[kept].argsort(kind="stable")[:MAX_STROKES]]
     sums, squares = np.add.reduceat(points, starts), np.add.reduceat(points * points, starts)
     columns = (starts, stops, points[starts], points[stops - 1], sums, squares)
-    return list(map(Stroke, *(column[kept].tolist() for column in columns)))
+    return list(map(Stroke, *(column[kept].tolist() for column in columns), strict=True))

@@ -42,7 +42,7 @@ class Segment:
         base, tip = 0.5j * self.axis * self.base_width, 0.5j * self.axis * self.tip_width
         return self.base + base, self.base - base, self.tip + tip, self.tip - tip
 
-    def reversed(self) -> "Segment":
+    def reversed(self) -> Segment:
         ends = self.tip, self.base, self.tip_width, self.base_width
         return Segment(self.back, self.ahead, -self.axis, *ends, self.length, self.fill)
 

@@ -28,7 +28,7 @@ class Side(NamedTuple):
         half = self.direction * self.half_length
         return self.centre - half, self.centre + half
 
-    def trimmed_to(self, points: Floats) -> "Side":
+    def trimmed_to(self, points: Floats) -> Side:
         """Its length comes from its points' spread, which overshoots if they lie in two clumps."""
         along = ((points - self.centre) / self.direction).real
         start = max(float(along.min()), -self.half_length)
@@ -68,7 +68,7 @@ def fit_sides(proposals: list[Proposal], tool: Silhouette) -> list[tuple[Side, S
     direction *= np.sign((direction / proposed).real)
     direction[1::2] *= -1
     columns = (centre, direction, np.sqrt(3 * stretch), support, slope_variance)
-    sides = list(map(Side, *[column.tolist() for column in columns]))
+    sides = list(map(Side, *[column.tolist() for column in columns], strict=True))
     return list(zip(sides[::2], sides[1::2], strict=True))
 
 

@@ -3,7 +3,6 @@
 import itertools
 import math
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -13,8 +12,6 @@ from rtseg.tools.canvas import TYPICAL_SIDE, Canvas
 from rtseg.tools.estimates import Estimate, Ray, cosine_between, turned
 from rtseg.tools.plane import as_pairs, unit
 from rtseg.tools.silhouettes import Silhouette
-
-Places = TypeVar("Places", complex, Floats)
 
 MEMORY_S = 1.0  # a tool that is hidden for longer comes back with a new id
 MAX_TRACKS = 16
@@ -78,12 +75,12 @@ class Pose:
     hull: Floats
 
     @classmethod
-    def of(cls, tool: Silhouette, canvas: Canvas) -> "Pose":
+    def of(cls, tool: Silhouette, canvas: Canvas) -> Pose:
         rim = _centred(np.concatenate(tool.rims)[::HULL_STEP], canvas)
         hull = cv2.convexHull(as_pairs(rim))
         return cls(_centred(tool.base, canvas), _centred(tool.far, canvas), hull)
 
-    def cost(self, later: "Pose") -> float:
+    def cost(self, later: Pose) -> float:
         """The ends follow a thin tool that moves fast, and the hull a near one with vague ends."""
         return min(
             self._distance(later.base, later.far),
@@ -98,7 +95,7 @@ class Pose:
         turn = abs(unit(far - base) - axis)
         return sum(0.2 * abs(move.real) + 0.5 * abs(move.imag) for move in moves) + 25 * turn
 
-    def _overlap(self, other: "Pose") -> float:
+    def _overlap(self, other: Pose) -> float:
         shared, _ = cv2.intersectConvexConvex(self.hull, other.hull)
         return 2 * shared / (cv2.contourArea(self.hull) + cv2.contourArea(other.hull) + 1)
 
@@ -160,5 +157,6 @@ class Tracker:
         return [matched[index] for index in range(len(tools))]
 
 
-def _centred(place: Places, canvas: Canvas) -> Places:
-    return (place - canvas.principal) / canvas.focal * (TYPICAL_SIDE / 2)
+def _centred[Places: (complex, Floats)](place: Places, canvas: Canvas) -> Places:
+    centred: Places = (place - canvas.principal) / canvas.focal * (TYPICAL_SIDE / 2)
+    return centred

@@ -119,7 +119,7 @@ def _blanked(layers: Picture, field: Field, rng: Generator) -> Picture:
     size = len(layers)
     hidden = ~_visible(field, size)
     if rng.random() < 0.12:
-        hidden = np.roll(hidden, rng.integers(-2, 3, 2) * size // 128, (0, 1)) | hidden
+        hidden = np.roll(hidden, (rng.integers(-2, 3, 2) * size // 128).tolist(), (0, 1)) | hidden
     boxes = rng.choice([0, 1, 3], p=[0.75, 0.17, 0.08])
     for _ in range(boxes):
         extent = size * np.exp(rng.uniform(-3.5, [-1.5, -0.7]))

@@ -43,12 +43,12 @@ def make_example(sample: Sample, rng: np.random.Generator) -> Example | None:
 
     # The search starts from a fit that is good, but not always the best.
     errors = np.array([angle_deg(fit.ray, truth) for fit in fits])
-    starts = ((errors + 2) * rng.lognormal(0, 0.6, (SHIFTS, len(fits)))).argmin(1)
+    doubted = (errors + 2) * rng.lognormal(0, 0.6, (SHIFTS, len(fits)))
     shifts = np.sinh(rng.uniform(0.4, 3.8, SHIFTS)) * rng.choice([-1, 1], SHIFTS)
     estimates = [fits[index] for index in np.resize(rng.permutation(len(fits)), FITS)]
     estimates += [
-        fits[start].shifted(shift, canvas)
-        for start, shift in zip(starts, shifts.tolist(), strict=True)
+        fits[row.argmin()].shifted(shift, canvas)
+        for row, shift in zip(doubted, shifts.tolist(), strict=True)
     ]
     scatter = rng.normal(0, 1, (BARE, 3)) * np.exp(rng.uniform(-4.5, 0.5, (BARE, 1)))
     bare: list[Ray] = [normalised(*ray) for ray in (scatter + truth).tolist()]

@@ -32,7 +32,7 @@ class Example:
     captured: Picture  # uint8 (size, size, 4): the same as the network is given it, borders and all
 
     @classmethod
-    def of(cls, labelled: LabelledFrame, size: int) -> "Example":
+    def of(cls, labelled: LabelledFrame, size: int) -> Example:
         frame, side = Frame.from_rgb(labelled.picture), round(size * OVERSIZE)
         field = find_field(frame)
         left, top, right, bottom = field.box

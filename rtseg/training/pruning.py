@@ -39,7 +39,7 @@ def pruned(network: MobileUNet, batches: Batches) -> MobileUNet:
     watched = [[_Inputs(block.get_submodule(n)) for n in ("se", "conv_pwl")] for block in blocks]
     for step in range(BATCHES):
         network(as_input(batches[step][0]))
-    return network.keep_channels(list(map(_refit, blocks, SLIM_WIDTHS, watched)))
+    return network.keep_channels(list(map(_refit, blocks, SLIM_WIDTHS, watched, strict=True)))
 
 
 def _refit(block: nn.Module, width: int, watched: list[_Inputs]) -> Tensor:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -23,14 +23,14 @@ from rtseg.training.recipe import Recipe
 from rtseg.training.selector_fit import FOLDS, fit_selectors
 from rtseg.training.trials import mean_dice, run_trials, variants_of
 
-T = TypeVar("T")
-
 # With fewer held-out frames than this, new selectors would be worse than inherited ones.
 FRAMES_TO_REFIT = 20
 
 
 class Track(Protocol):
-    def __call__(self, items: Iterable[T], what: str, total: int, done: int = 0) -> Iterable[T]: ...
+    def __call__[T](
+        self, items: Iterable[T], what: str, total: int, done: int = 0
+    ) -> Iterable[T]: ...
 
 
 @dataclass(frozen=True)

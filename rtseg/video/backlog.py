@@ -5,14 +5,14 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from queue import SimpleQueue
 from threading import Event, Thread
-from typing import Any, TypeAlias
+from typing import Any
 
 import av
 
 from rtseg.video.timing import Timeline, seconds
 
-Packet: TypeAlias = "av.Packet[Any]"
-Packets: TypeAlias = "Iterator[Packet | None]"  # None while there is nothing to read
+type Packet = av.Packet[Any]
+type Packets = Iterator[Packet | None]  # None while there is nothing to read
 
 _MOST_HELD_PACKETS, _MOST_HELD_BYTES = 1000, 512 << 20
 _STEADY_S = 0.5
@@ -21,7 +21,7 @@ _SPEED_TOLERANCE = 0.2
 
 def read_ahead(
     packets: Packets, period_s: float, on_camera: Callable[[], object]
-) -> Generator["Packet | None", None, None]:
+) -> Generator[Packet | None]:
     """All of a pipe's `packets`, the first of them read on a thread as fast as they come.
 
     A camera's backlog looks just like a stored video, until it runs out and packets come at their
@@ -84,7 +84,7 @@ class CatchUp:
         self.overdue = 0  # frames; kept up to date by whoever has the clock
         self.skipped = 0  # frames; reset by whoever counts them
 
-    def __call__(self, packets: Packets) -> Generator["Packet | None", None, None]:
+    def __call__(self, packets: Packets) -> Generator[Packet | None]:
         waiting: deque[Packet | None] = deque()
         resumed_at: int | None = None
         for packet in packets:

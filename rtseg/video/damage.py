@@ -34,7 +34,7 @@ class Damage:
     def note(self, time_s: float) -> None:
         self._spots_s = [*self._spots_s[:1], time_s]
 
-    def inspect(self, packet: "av.Packet[Any]", time_s: float) -> None:
+    def inspect(self, packet: av.Packet[Any], time_s: float) -> None:
         """Look at each packet of every stream. `time_s` is that of the latest frame."""
         stamp = packet.dts if packet.pts is None else packet.pts
         if packet.is_corrupt:
@@ -50,7 +50,7 @@ class Damage:
             self._reached_byte = max(packet.pos, self._reached_byte or 0) + packet.size
         self._reached_s = max(self._reached_s, end_s)
 
-    def expect(self, packet: "av.Packet[Any]") -> None:
+    def expect(self, packet: av.Packet[Any]) -> None:
         """For codecs that may swallow a damaged frame without an error."""
         if packet.pts is not None and not packet.is_discard:
             self._awaited.append(packet.pts)

@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Callable, Generator
 from contextlib import closing, suppress
-from typing import Any
 
 import av
 from av.container import InputContainer
@@ -24,12 +23,6 @@ _MPEG_GAP_S = 10  # in MPEG streams, which are spliced freely, a longer gap is a
 _TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg renders text files as video
 _RETRY_S = 0.002
 _ERRORS_IN_A_ROW = 100  # after which a container is taken to have ended
-
-
-def open_container(target: Any, **arguments: Any) -> InputContainer:
-    """Tags are never used, so badly encoded ones must not stop a video from opening."""
-    container: InputContainer = av.open(target, "r", metadata_errors="replace", **arguments)
-    return container
 
 
 class Decoder:
@@ -52,7 +45,7 @@ class Decoder:
         self._display = Display(name, options)
         self._time_s, self._index = 0.0, -1
         self._has_shown = self._awaits_key_frame = False
-        codec, aspect = self.stream.codec_context, self.stream.sample_aspect_ratio
+        codec, aspect = self.stream.cctx, self.stream.sample_aspect_ratio
         self._container_aspect = aspect if aspect != codec.sample_aspect_ratio else None
         codec.thread_count = codec_threads(codec.width * codec.height)
         codec.thread_type = "SLICE" if live else "AUTO"  # each frame thread delays by a frame
@@ -60,7 +53,7 @@ class Decoder:
 
     def frames(
         self, silence_s: float = math.inf, on_camera: Callable[[], object] | None = None
-    ) -> Generator[Frame, None, None]:
+    ) -> Generator[Frame]:
         """Decode to the end, or until nothing has come for `silence_s`.
 
         `on_camera` is called if the packets prove to come in real time.
@@ -89,7 +82,7 @@ class Decoder:
         """Log one message that says where, if anything was wrong."""
         self._damage.report(self._time_s, stated_length_s, is_cut)
 
-    def _packets(self) -> Generator["Packet | None", None, None]:
+    def _packets(self) -> Generator[Packet | None]:
         """None while a device has no frame ready. The last packet is empty, and flushes."""
         errors = 0
         while errors < _ERRORS_IN_A_ROW:
@@ -117,11 +110,11 @@ class Decoder:
             return False
         if packet.is_corrupt and not self._is_mpeg_stream:
             # The file's cut end, whose error would cost the other threads their frames.
-            return self.stream.codec_context.thread_count == 1
+            return self.stream.cctx.thread_count == 1
         return packet.is_keyframe or not self._awaits_key_frame
 
     def _decode(self, packet: Packet) -> list[Frame]:
-        received_s, codec = time.perf_counter(), self.stream.codec_context
+        received_s, codec = time.perf_counter(), self.stream.cctx
         if codec.name in ("h264", "hevc") and not self.stamps_are_dts:
             self._damage.expect(packet)
         try:
@@ -135,7 +128,7 @@ class Decoder:
 
     def _restart(self) -> int:
         """Empty the decoder, and count what it held."""
-        held, codec = 0, self.stream.codec_context
+        held, codec = 0, self.stream.cctx
         with suppress(av.FFmpegError):
             held = len(codec.decode(None))
         codec.flush_buffers()
@@ -143,7 +136,7 @@ class Decoder:
         return held
 
     def _frame(self, decoded: av.VideoFrame) -> Frame:
-        aspect = self._container_aspect or self.stream.codec_context.sample_aspect_ratio
+        aspect = self._container_aspect or self.stream.cctx.sample_aspect_ratio
         picture = self._display(decoded, float(aspect or 1))
         stamp = decoded.dts if self.stamps_are_dts else decoded.pts
         skipped, self.catch_up.skipped = self.catch_up.skipped, 0
@@ -166,20 +159,20 @@ def _video_stream(container: InputContainer, name: str) -> av.VideoStream:
         stream
         for stream in container.streams.video
         if not stream.disposition & Disposition.attached_pic
-        and stream.codec_context is not None
-        and stream.codec_context.name not in _TEXT_CODECS
+        and stream.cctx is not None
+        and stream.cctx.name not in _TEXT_CODECS
     ]
     if not streams:
         found = "only sound" if container.streams.audio else "no video that can be decoded"
         raise InputError(f"{name} holds {found}: give a video or a picture.")
-    stream = max(streams, key=lambda stream: stream.width * stream.height)
-    if stream.width:
-        check_size(name, stream.width, stream.height)
+    stream = max(streams, key=lambda stream: stream.cctx.width * stream.cctx.height)
+    if stream.cctx.width:
+        check_size(name, stream.cctx.width, stream.cctx.height)
     return stream
 
 
 def _rate(container: InputContainer, stream: av.VideoStream, options: SourceOptions) -> float:
     if Flags.no_timestamps in Flags(container.format.flags):
         # The container's average is FFmpeg's default; the bitstream may know better.
-        return options.rate or float(stream.codec_context.framerate or DEFAULT_RATE)
+        return options.rate or float(stream.cctx.framerate or DEFAULT_RATE)
     return float(stream.average_rate or stream.guessed_rate or DEFAULT_RATE)

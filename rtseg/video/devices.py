@@ -11,7 +11,6 @@ import av
 from av.container import InputContainer
 
 from rtseg.errors import InputError
-from rtseg.video.decoder import open_container
 from rtseg.video.folders import natural_order
 from rtseg.video.modes import COMPRESSED, Mode, choose_mode, ranked
 from rtseg.video.source import SourceOptions
@@ -70,8 +69,8 @@ class Device:
 
     def open(self, settings: dict[str, str]) -> InputContainer:
         target = {"dshow": "video={}", "avfoundation": "{}:none"}.get(BACK_END, "{}")
-        return open_container(
-            target.format(self.address), format=BACK_END, container_options=settings
+        return av.open(
+            target.format(self.address), "r", format=BACK_END, container_options=settings
         )
 
     def refusal(self, error: OSError | av.FFmpegError) -> InputError:

@@ -14,7 +14,7 @@ from av.container import InputContainer
 
 from rtseg.errors import InputError
 from rtseg.video.damage import lacks_its_end
-from rtseg.video.decoder import Decoder, open_container
+from rtseg.video.decoder import Decoder
 from rtseg.video.frame import Frame
 from rtseg.video.source import DEFAULT_RATE, Source, SourceOptions
 from rtseg.video.timing import frames_overdue
@@ -146,7 +146,7 @@ def _open(path: Path) -> InputContainer:
     """The prefix keeps a colon in the name from being a protocol, and the whitelist keeps a
     playlist from reaching the network."""
     try:
-        return open_container(f"file:{path}", container_options={"protocol_whitelist": "file"})
+        return av.open(f"file:{path}", "r", container_options={"protocol_whitelist": "file"})
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the file.") from None
     except av.FFmpegError:

@@ -28,7 +28,7 @@ class Frame:
     continues: bool = True  # False where nothing carries over from the frame before
 
     @classmethod
-    def from_rgb(cls, rgb: Picture) -> "Frame":
+    def from_rgb(cls, rgb: Picture) -> Frame:
         """Check an array from a caller, and wrap it."""
         is_array = isinstance(rgb, np.ndarray)
         if not is_array or rgb.dtype != np.uint8 or rgb.shape[2:] != (3,):

@@ -41,7 +41,7 @@ class Planes:
         return resample(channel, (left, top, right, bottom), width, height, supersample=has_detail)
 
 
-def as_array(plane: "VideoPlane") -> Picture:
+def as_array(plane: VideoPlane) -> Picture:
     """An 8-bit plane, sharing its memory unless it is stored bottom row first."""
     rows = np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, -1)[:, : plane.width]
     return rows if plane.line_size > 0 else rows[::-1].copy()

@@ -37,7 +37,7 @@ class Relayed(Source):
         self._shape = _SIZE_BEFORE_ANY_FRAME
         self._thread = Thread(target=self._relay, name="rtseg-relay", daemon=True)
 
-    def open(self, timeout_s: float | None = None) -> "Relayed":
+    def open(self, timeout_s: float | None = None) -> Relayed:
         """Start reading, and wait until `_read` has set `_opened`, or has failed."""
         self._thread.start()
         deadline_s = time.perf_counter() + (timeout_s or np.inf)

@@ -3,6 +3,7 @@
 import math
 import re
 import ssl
+import warnings
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import closing
@@ -13,7 +14,7 @@ import av
 from av.container import InputContainer
 
 from rtseg.errors import InputError, RunError
-from rtseg.video.decoder import Decoder, open_container
+from rtseg.video.decoder import Decoder
 from rtseg.video.devices import Device
 from rtseg.video.frame import Frame
 from rtseg.video.modes import Mode
@@ -39,7 +40,7 @@ class Pipe(Relayed):
         settings = {"protocol_whitelist": "file,pipe", **(_QUICK_PROBE if self.live else {})}
         unusable = InputError(f"{self.name} brings no video: send Matroska, NUT or MPEG-TS.")
         try:
-            container = open_container(self._target, container_options=settings)
+            container = av.open(self._target, "r", container_options=settings)
         except av.FFmpegError:
             raise unusable from None
         with container:
@@ -94,8 +95,8 @@ class Reconnecting(Relayed):
 
     def _describe(self, container: InputContainer, decoder: Decoder) -> None:
         self.rate = decoder.rate
-        if decoder.stream.width:  # a recording that starts with no signal takes this size
-            self._shape = decoder.stream.height, decoder.stream.width
+        if decoder.stream.cctx.width:  # a recording that starts with no signal takes this size
+            self._shape = decoder.stream.cctx.height, decoder.stream.cctx.width
 
     @abstractmethod
     def _connect(self) -> InputContainer: ...
@@ -120,9 +121,9 @@ class NetworkStream(Reconnecting):
         }
         if authorities := ssl.get_default_verify_paths().cafile:  # PyAV's wheel may know none
             settings["ca_file"] = authorities
-        return open_container(
-            self._url, container_options=settings, timeout=(_CONNECT_S, _SILENCE_S)
-        )
+        # No protocol takes them all, and a URL may lead on to any other.
+        warnings.filterwarnings("ignore", f".*'({'|'.join(settings)})'", av.UnusedOptionWarning)
+        return av.open(self._url, "r", container_options=settings, timeout=(_CONNECT_S, _SILENCE_S))
 
     def _describe(self, container: InputContainer, decoder: Decoder) -> None:
         """A URL with a length is a file on a server: it keeps every frame, and it ends."""
@@ -156,7 +157,7 @@ class CaptureDevice(Reconnecting):
     def _describe(self, container: InputContainer, decoder: Decoder) -> None:
         """Name the mode that the driver really gave."""
         super()._describe(container, decoder)
-        codec = decoder.stream.codec_context
+        codec = decoder.stream.cctx
         format_name = codec.pix_fmt if codec.name == "rawvideo" else codec.name
         self.name += f" ({Mode(codec.width, codec.height, decoder.rate, format_name or '')})"
 

@@ -3,8 +3,9 @@
 import math
 import time
 from collections.abc import Iterator
-from fractions import Fraction
 from threading import Event
+
+from av import AVRational
 
 from rtseg.video.frame import Frame
 
@@ -48,7 +49,7 @@ class Timeline:
         return not (is_near or self._has_sought)
 
 
-def seconds(stamp: int | None, tick_s: Fraction | None) -> float | None:
+def seconds(stamp: int | None, tick_s: AVRational) -> float | None:
     return float(stamp * tick_s) if stamp is not None and tick_s else None
 
 

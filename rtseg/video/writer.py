@@ -51,7 +51,7 @@ class VideoWriter:
             encoder, Fraction(rate).limit_denominator(1001), _ENCODER_OPTIONS[encoder]
         )
         assert isinstance(stream, av.VideoStream)
-        self._stream, codec = stream, stream.codec_context
+        self._stream, codec = stream, stream.cctx
         self._period = round(1 / rate / _TICK_S)
         self._space = colour.colour_space(0, width, height)  # right even if a player ignores tags
         codec.width, codec.height = width, height
@@ -63,7 +63,7 @@ class VideoWriter:
         self._last_tick = -1
 
     def write(self, rgb: Picture, time_s: float) -> None:
-        codec = self._stream.codec_context
+        codec = self._stream.cctx
         frame = av.VideoFrame(codec.width, codec.height, codec.pix_fmt or "")
         yuv = cv2.transform(rgb, colour.rgb_to_yuv(self._space, False))
         chroma = shrink(yuv, 2, 2) if self._is_even else yuv

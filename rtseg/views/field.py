@@ -46,11 +46,11 @@ class Field:
     is_guess: bool = False  # no frame has yet been lit well enough to show the border
 
     @classmethod
-    def whole(cls, width: int, height: int) -> "Field":
+    def whole(cls, width: int, height: int) -> Field:
         return cls(Box(0, 0, width, height))
 
     @classmethod
-    def clipped(cls, box: Box, circle: Circle | None) -> "Field":
+    def clipped(cls, box: Box, circle: Circle | None) -> Field:
         """The part of `box` inside `circle`, with the box drawn tight."""
         if circle is None:
             return cls(box)
@@ -64,12 +64,12 @@ class Field:
         return cls(tight, circle)
 
     @classmethod
-    def parse(cls, text: str) -> "Field":
+    def parse(cls, text: str) -> Field:
         """Read `circle:X,Y,RADIUS` or `rect:X,Y,WIDTH,HEIGHT`."""
         shape, _, rest = text.partition(":")
         try:
             numbers = [round(float(number)) for number in rest.split(",")]
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             numbers = []
         match shape.strip().lower(), numbers:
             case "circle", [x, y, radius] if radius > 0:
@@ -82,7 +82,7 @@ class Field:
             "give circle:X,Y,RADIUS or rect:X,Y,WIDTH,HEIGHT, in pixels."
         )
 
-    def within(self, width: int, height: int) -> "Field":
+    def within(self, width: int, height: int) -> Field:
         """This field, cut to a frame of the given size."""
         left, top, right, bottom = self.box
         box = Box(max(left, 0), max(top, 0), min(right, width), min(bottom, height))

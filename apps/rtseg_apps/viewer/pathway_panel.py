@@ -33,7 +33,7 @@ def tiles_of(result: Result | None, about_vanishing_point: bool) -> list[Tile]:
     shown = prediction.warps.for_display
     views = prediction.rect_view, shown(prediction.polar_view), prediction.rect_view
     answers = prediction.rect, shown(prediction.unrolled), prediction.polar
-    tiles = list(map(Tile, TITLES, MARKS[result.pathway], views, answers))
+    tiles = list(map(Tile, TITLES, MARKS[result.pathway], views, answers, strict=True))
     if about_vanishing_point:
         tiles[1] = _recentred(result)
     return tiles

@@ -1,11 +1,9 @@
 """What the viewer remembers between runs."""
 
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import cast
 
 from PySide6.QtCore import QByteArray, QSettings
-
-Value = TypeVar("Value", bool, int, str, QByteArray, list[str])
 
 RECENT_COUNT = 6
 
@@ -16,10 +14,12 @@ class Preferences:
             QSettings.Format.IniFormat, QSettings.Scope.UserScope, "rtseg", "viewer"
         )
 
-    def get(self, key: str, default: Value) -> Value:
+    def get[Value: (bool, int, str, QByteArray, list[str])](
+        self, key: str, default: Value
+    ) -> Value:
         return cast(Value, self._settings.value(key, default, type(default)))
 
-    def set(self, key: str, value: Value) -> None:
+    def set(self, key: str, value: bool | int | str | QByteArray | list[str]) -> None:
         self._settings.setValue(key, value)
 
     def save(self) -> None:

@@ -1,7 +1,6 @@
 """The viewer's colours and sizes."""
 
 import html
-from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette, QResizeEvent
@@ -15,8 +14,6 @@ MUTED = "#98a1b0"
 ACCENT = "#28d7ff"
 WARNING = "#ffbe28"
 RECORDING = "#ff5c5c"
-
-Box = TypeVar("Box", bound=QBoxLayout)
 
 
 def em(count: float = 1) -> int:
@@ -93,7 +90,7 @@ def tooltip(text: str) -> str:
     return f"<nobr>{html.escape(text)}</nobr>"
 
 
-def packed(
+def packed[Box: QBoxLayout](
     layout: Box, *items: QWidget | QBoxLayout, margin: float = 0, spacing: float = 0.6
 ) -> Box:
     layout.setContentsMargins(*[em(margin)] * 4)

@@ -46,7 +46,7 @@ class CpuEngine(CompiledEngine):
         return compiled
 
     @classmethod
-    def open(cls, network: Network, compiled: bytes) -> "CpuEngine":
+    def open(cls, network: Network, compiled: bytes) -> CpuEngine:
         return cls(network, open_session(compiled))
 
 

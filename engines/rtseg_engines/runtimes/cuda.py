@@ -31,5 +31,5 @@ class CudaEngine(GpuEngine):
         return b""
 
     @classmethod
-    def open(cls, network: Network, compiled: bytes) -> "CudaEngine":
+    def open(cls, network: Network, compiled: bytes) -> CudaEngine:
         return cls(network, current_gpu())

@@ -70,7 +70,7 @@ class TensorRtEngine(GpuEngine):
         return plan
 
     @classmethod
-    def open(cls, network: Network, compiled: bytes) -> "TensorRtEngine":
+    def open(cls, network: Network, compiled: bytes) -> TensorRtEngine:
         return cls(network, compiled, current_gpu())
 
 

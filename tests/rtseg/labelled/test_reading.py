@@ -52,7 +52,8 @@ def test_every_way_of_saving_a_mask_reads_the_same(tmp_path, name, mask):
 def test_a_soft_brush_is_cut_down_its_middle(tmp_path, as_palette):
     soft = cv2.GaussianBlur(bar(256, 128, 200, 90) * np.uint8(255), (0, 0), 6)
     image = Image.fromarray(soft).convert("RGB")
-    path = save(tmp_path / "m.png", image.quantize() if as_palette else image)
+    palette = image.quantize(method=Image.Quantize.MEDIANCUT)  # which keeps every grey
+    path = save(tmp_path / "m.png", palette if as_palette else image)
     assert np.array_equal(MaskReader()(path), soft > 127)
 
 

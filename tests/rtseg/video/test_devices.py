@@ -70,7 +70,7 @@ def test_macos_and_windows_are_asked_for_exactly_a_listed_mode(
         raise av.error.ExitError(0, "listed")
 
     monkeypatch.setattr(devices, "BACK_END", back_end)
-    monkeypatch.setattr(devices, "open_container", listing)
+    monkeypatch.setattr(av, "open", listing)
     assert len(parse_modes(log)) == 2
     assert Device(0, "Card", "0").settings(SourceOptions(rate=30)) == settings
 
@@ -107,7 +107,7 @@ def card(monkeypatch):
     monkeypatch.setattr(devices, "BACK_END", "v4l2")
     monkeypatch.setattr(av, "enumerate_input_devices", lambda _: [info])
     monkeypatch.setattr(devices, "v4l2_modes", lambda _: USB_CARD)
-    return lambda opener: monkeypatch.setattr(devices, "open_container", opener)
+    return lambda opener: monkeypatch.setattr(av, "open", opener)
 
 
 class Hesitant:
@@ -116,7 +116,7 @@ class Hesitant:
     format = av.ContainerFormat("v4l2")
 
     def __init__(self, path):
-        self._container = av.open(str(path))
+        self._container = av.container.open(path)  # av.open now opens the card
         self._packets = self._container.demux()
         self.streams = self._container.streams
 
@@ -138,7 +138,7 @@ class Hesitant:
 def test_a_card_is_waited_for_and_opened_again_when_unplugged(card, tmp_path, called):
     path = write_video(tmp_path / "a.nut", count_to(5), codec="rawvideo", pixels="yuyv422")
     asked = []
-    card(lambda _, **arguments: asked.append(arguments["container_options"]) or Hesitant(path))
+    card(lambda *_, **arguments: asked.append(arguments["container_options"]) or Hesitant(path))
     with closing(open_source(called)) as source:
         frames = (frame for frame in source.frames(Event()) if frame.has_signal)
         shown = "".join(map(str, numbers(islice(frames, 10))))

@@ -62,7 +62,7 @@ def test_the_rotation_flag_is_obeyed(tmp_path, turns, mirrored):
 
 def test_non_square_pixels_are_stretched(tmp_path):
     def squeeze(stream):
-        stream.codec_context.sample_aspect_ratio = Fraction(4, 3)
+        stream.cctx.sample_aspect_ratio = Fraction(4, 3)
 
     (frame,) = read(write_video(tmp_path / "a.mp4", [chart(48, 36)], adjust=squeeze))
     assert (frame.width, frame.height) == (64, 36)

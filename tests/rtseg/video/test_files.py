@@ -11,7 +11,7 @@ import pytest
 from rtseg.errors import InputError
 from rtseg.video import decoder
 from rtseg.video.sources import SourceOptions, open_source
-from video_files import add_sound, chart, count_to, numbers, read, write_video
+from video_files import add_sound, chart, count_to, numbers, read, write_index_first, write_video
 
 UNEVEN_TIMES = np.cumsum([0] + [0.02, 0.04, 0.2, 0.03] * 10)
 
@@ -71,7 +71,7 @@ def test_reading_carries_on_when_the_size_and_clock_change(tmp_path):
 def frames_that_decode(path):
     count = 0
     with av.open(str(path)) as container:
-        container.streams.video[0].codec_context.thread_count = 1
+        container.streams.video[0].cctx.thread_count = 1
         for packet in container.demux():
             with suppress(av.FFmpegError):
                 count += len(packet.decode())
@@ -89,9 +89,7 @@ def test_a_cut_file_gives_what_decodes_and_says_where(
     tmp_path, caplog, monkeypatch, suffix, threads
 ):
     monkeypatch.setattr(decoder, "codec_threads", lambda pixels: threads)
-    path = write_video(
-        tmp_path / f"a.{suffix}", noisy(50), container_options={"movflags": "faststart"}
-    )
+    path = write_index_first(tmp_path / f"a.{suffix}", noisy(50))
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     frames = read(path)
     assert len(frames) == frames_that_decode(path) > 15
@@ -153,7 +151,7 @@ def test_a_frame_that_the_decoder_swallows_in_silence_is_reported(tmp_path, capl
 
 def add_cover_art(container):
     stream = container.add_stream("mjpeg", 1)
-    stream.width, stream.height, stream.pix_fmt = 128, 128, "yuvj420p"
+    stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = 128, 128, "yuvj420p"
     stream.disposition = av.stream.Disposition.attached_pic.value
     return lambda: container.mux(stream.encode(av.VideoFrame(128, 128, "yuvj420p")))
 
@@ -251,3 +249,13 @@ def test_a_late_first_timestamp_adds_nothing_to_the_length(tmp_path, name):
     path = write_video(tmp_path / name, count_to(50), times=100 + np.arange(50) / 25)
     with closing(open_source(path)) as source:
         assert source.duration_s == pytest.approx(2, abs=0.1)
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.mp4", "a.avi"])
+def test_a_tag_that_is_not_utf8_does_no_harm(tmp_path, name):
+    path = write_video(
+        tmp_path / name, noisy(5), before=lambda video: video.metadata.update(title="Meniere")
+    )
+    assert b"Meniere" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Meniere", "Ménière".encode("latin-1")))
+    assert len(read(path)) == 5

@@ -15,7 +15,7 @@ from rtseg.errors import InputError, RunError
 from rtseg.video import relay, streams
 from rtseg.video.sources import SourceOptions, open_source
 from rtseg.video.streams import without_secrets
-from video_files import count_to, number_in, numbered, numbers, read, write_video
+from video_files import count_to, number_in, numbered, numbers, read, write_index_first, write_video
 
 
 class Watcher:
@@ -175,7 +175,7 @@ def test_a_server_that_stalls_in_a_file_fails_the_run(tmp_path, monkeypatch, nam
 
     monkeypatch.setattr(streams, "_SILENCE_S", 0.3)
     pictures = np.random.default_rng(0).integers(0, 256, (100, 64, 64, 3), np.uint8)
-    write_video(tmp_path / name, pictures, container_options={"movflags": "faststart"})
+    write_index_first(tmp_path / name, pictures)
     with serving(tmp_path, Stalling) as url, pytest.raises(RunError, match="stopped sending"):
         read(f"{url}/{name}")
 
