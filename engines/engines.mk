@@ -21,5 +21,5 @@ $(RTX_VENV)/.ready: $(VENV)/.ready
 	$(VENV)/bin/python -m venv --clear $(RTX_VENV)
 	echo "import site; site.addsitedir('$$($(VENV)/bin/python $(SITE_PACKAGES))')" \
 		> "$$($(RTX_VENV)/bin/python $(SITE_PACKAGES))/shared.pth"
-	$(RTX_VENV)/bin/pip install --quiet $(RTX_PACKAGE)
+	$(RTX_VENV)/bin/pip install --quiet --no-warn-conflicts $(RTX_PACKAGE)
 	touch $@

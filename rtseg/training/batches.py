@@ -1,6 +1,7 @@
 """Training batches. A picture is augmented first and unrolled second, as a camera would see it."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache, partial
 
 import cv2
@@ -43,6 +44,13 @@ class Batches(torch.utils.data.Dataset[tuple[Tensor, Tensor, Tensor]]):
         views, weights = zip(*(self._view(polar, rng) for polar in polars), strict=True)
         batch = torch.from_numpy(np.stack(views)).permute(0, 3, 1, 2)
         return batch[:, :3], batch[:, 3:], torch.from_numpy(np.stack(weights))[:, None]
+
+    def loader(self, steps: range, workers: int) -> Iterable[tuple[Tensor, Tensor, Tensor]]:
+        # Forked workers share the frames. Python's default would give each a copy of them all.
+        start = "fork" if workers and sys.platform == "linux" else None
+        return torch.utils.data.DataLoader(
+            self, None, sampler=steps, num_workers=workers, multiprocessing_context=start
+        )
 
     def _view(self, polar: bool, rng: Generator) -> tuple[Picture, Floats]:
         recipe = self._recipe

@@ -46,7 +46,7 @@ class Descent:
         workers = 0 if self._device.type == "cpu" else min(torch.get_num_threads(), 12)
         steps = range(self.step, self._recipe.steps)
         self._network.train()
-        for batch in torch.utils.data.DataLoader(batches, None, sampler=steps, num_workers=workers):
+        for batch in batches.loader(steps, workers):
             loss = self._descend(*(tensor.to(self._device) for tensor in batch))
             self.step += 1
             if not math.isfinite(loss):

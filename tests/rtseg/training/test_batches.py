@@ -1,3 +1,4 @@
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -52,3 +53,12 @@ def test_painted_boxes_have_soft_edges_and_hide_the_tool_under_them():
     assert ((level > 60) & (level < 200)).any()
     assert (tool[level < 20] < 127).all()
     assert (tool == 0).any()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks safely")
+@pytest.mark.filterwarnings("ignore:.*is multi-threaded:DeprecationWarning")
+def test_a_worker_draws_the_same_batches_with_no_copy_of_the_frames(example, monkeypatch):
+    monkeypatch.setattr(Example, "__reduce_ex__", lambda *_: pytest.fail("the frames were copied"))
+    drawn = batches.Batches([example], replace(Recipe(1, 0), size=64))
+    for step, (pictures, *_) in zip([3, 4], drawn.loader(range(3, 5), workers=1), strict=True):
+        assert pictures.equal(drawn[step][0])
