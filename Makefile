@@ -1,4 +1,5 @@
-PYTHON ?= python$(shell cat .python-version)
+PYTHON_VERSION := $(shell cat .python-version)
+PYTHON ?= python$(PYTHON_VERSION)
 VENV := .venv
 EXTRAS := dev$(shell nvidia-smi -L >/dev/null 2>&1 && echo ,tensorrt)
 QT_LIBRARIES := fonts-dejavu-core libdbus-1-3 libegl1 libfontconfig1 libgl1 libglib2.0-0 \
@@ -56,10 +57,13 @@ weights: setup
 		--out build/weights/model
 	$(VENV)/bin/python -c '$(COPY_CREDITS)'
 
-$(VENV)/pyvenv.cfg: .python-version
+$(VENV)/.made: .python-version
+	@$(PYTHON) --version | grep -qF ' $(PYTHON_VERSION).' || \
+		{ echo "Install Python $(PYTHON_VERSION), or name it with PYTHON=path" >&2; exit 1; }
 	$(PYTHON) -m venv --clear $(VENV)
+	touch $@
 
-$(VENV)/.ready: $(VENV)/pyvenv.cfg pyproject.toml constraints.txt
+$(VENV)/.ready: $(VENV)/.made pyproject.toml constraints.txt
 	@if command -v apt-get >/dev/null && \
 		apt-get install --simulate $(QT_LIBRARIES) --no-upgrade 2>&1 | grep -qE '^(Inst|E:)'; then \
 		echo "Installing Qt's system libraries"; \
