@@ -26,6 +26,7 @@ _CONNECT_S = 8.0
 _RETRY_S = 0.25
 # Look no further into a stream than it takes to find its video: what is read meanwhile is late.
 _QUICK_PROBE = {"analyzeduration": "200000", "fpsprobesize": "0"}
+_PIPE_IT_IN = "Pipe it in: ffmpeg -i URL -an -c:v copy -f mpegts - | rtseg-run --source -"
 
 
 class Pipe(Relayed):
@@ -135,9 +136,12 @@ class NetworkStream(Reconnecting):
 
     def _refusal(self, error: OSError | av.FFmpegError) -> InputError:
         if isinstance(error, av.error.ProtocolNotFoundError):
+            return InputError(f"This build of PyAV cannot open {self.name}. {_PIPE_IT_IN}")
+        if isinstance(error, av.InvalidDataError) and re.match(r"https:.*\.m3u8", self._url):
+            # FFmpeg keeps ca_file from a playlist's segments.
             return InputError(
-                f"This build of PyAV cannot open {self.name}. Pipe it in: "
-                "ffmpeg -i URL -an -c:v copy -f mpegts - | rtseg-run --source -"
+                f"Cannot read the segments of {self.name}: PyAV may not know the authority of "
+                f"their certificate. {_PIPE_IT_IN}"
             )
         cause = "it sent nothing" if isinstance(error, av.error.ExitError) else error.strerror
         return InputError(f"Cannot open {self.name}: {cause}. Check the address and the sender.")

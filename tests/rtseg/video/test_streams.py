@@ -1,9 +1,11 @@
 import os
+import shutil
 import socket
+import subprocess
 import traceback
 from contextlib import closing, contextmanager
 from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
+from http.server import HTTPServer, HTTPSServer, SimpleHTTPRequestHandler
 from itertools import islice
 from threading import Event, Thread
 
@@ -149,11 +151,14 @@ def test_a_mistyped_url_is_not_repeated(text):
 
 
 @contextmanager
-def serving(folder, handler=SimpleHTTPRequestHandler):
-    with HTTPServer(("127.0.0.1", 0), partial(handler, directory=folder)) as server:
+def serving(folder, handler=SimpleHTTPRequestHandler, certificate=None):
+    scheme, kind = "http", HTTPServer
+    if certificate:
+        scheme, kind = "https", partial(HTTPSServer, certfile=certificate)
+    with kind(("127.0.0.1", 0), partial(handler, directory=folder)) as server:
         Thread(target=server.serve_forever, args=(0.02,)).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}"
+            yield f"{scheme}://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
 
@@ -163,6 +168,39 @@ def test_a_file_on_a_server_keeps_every_frame_and_ends(tmp_path):
     with serving(tmp_path) as url:
         frames = read(f"{url}/a.mkv")
     assert numbers(frames) == [frame.index for frame in frames] == list(range(20))
+
+
+@pytest.fixture
+def certificate(tmp_path):
+    """Self-signed, with its key."""
+    if not shutil.which("openssl"):
+        pytest.skip("needs the openssl command")
+    path = tmp_path / "server.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1"
+    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", path, "-out", path]
+    subprocess.run([*request.split(), *names], check=True, capture_output=True)
+    return path
+
+
+def test_a_private_authority_is_trusted_only_once_it_is_named(tmp_path, certificate, monkeypatch):
+    write_video(tmp_path / "a.mkv", count_to(5))
+    with serving(tmp_path, certificate=certificate) as url:
+        with pytest.raises(InputError, match="Cannot open"):
+            read(f"{url}/a.mkv")
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        assert numbers(read(f"{url}/a.mkv")) == list(range(5))
+
+
+def test_segments_that_cannot_be_verified_are_explained(tmp_path, certificate, monkeypatch):
+    write_video(tmp_path / "a.m3u8", count_to(5))
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    with (
+        serving(tmp_path, certificate=certificate) as url,
+        pytest.raises(InputError, match=r"segments.*certificate"),
+    ):
+        read(f"{url}/a.m3u8")
+    with serving(tmp_path) as url:
+        assert numbers(read(f"{url}/a.m3u8")) == list(range(5))
 
 
 @pytest.mark.parametrize("name", ["a.mkv", "a.mp4"])
