@@ -7,6 +7,8 @@ from PySide6.QtCore import QByteArray, QSettings
 
 RECENT_COUNT = 6
 
+type Storable = bool | int | str | QByteArray | list[str]
+
 
 class Preferences:
     def __init__(self, settings: QSettings | None = None) -> None:
@@ -14,12 +16,10 @@ class Preferences:
             QSettings.Format.IniFormat, QSettings.Scope.UserScope, "rtseg", "viewer"
         )
 
-    def get[Value: (bool, int, str, QByteArray, list[str])](
-        self, key: str, default: Value
-    ) -> Value:
+    def get[Value: Storable](self, key: str, default: Value) -> Value:
         return cast(Value, self._settings.value(key, default, type(default)))
 
-    def set(self, key: str, value: bool | int | str | QByteArray | list[str]) -> None:
+    def set(self, key: str, value: Storable) -> None:
         self._settings.setValue(key, value)
 
     def save(self) -> None:
