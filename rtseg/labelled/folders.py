@@ -18,6 +18,7 @@ from rtseg.labelled.names import (
     Listing,
     by_frame,
     is_named,
+    is_surplus,
 )
 from rtseg.video.folders import is_picture, natural_order
 
@@ -168,11 +169,12 @@ def _picture_files(folder: Path, above: tuple[Path, ...] = ()) -> list[Path]:
     if (real := folder.resolve()) in above:  # a link that leads round in a circle
         return []
     files = []
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "__MACOSX")):
-            continue
+    paths = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
+    stems = {path.stem.lower() for path in paths}
+    for path in paths:
         if path.is_dir():
-            files += _picture_files(path, (*above, real))
+            if not is_surplus(path, stems):
+                files += _picture_files(path, (*above, real))
         elif is_picture(path):
             files.append(path)
     return files

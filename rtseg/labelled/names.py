@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,6 +20,13 @@ INSTANCES = re.compile(r"instrument_instances")
 # Where each frame has a folder, it holds these two files alone.
 PICTURE_FILE = re.compile(r"raw|image")
 MASK_FILE = re.compile(rf"mask|{INSTANCES.pattern}")
+# Folders that add nothing to what lies beside them: ROBUST-MIS's unlabelled frames that lead up to
+# each labelled one, and the masks by part and by kind that TernausNet's script makes of EndoVis.
+SURPLUS_BESIDE = {
+    "10s_video": "raw",
+    "parts_masks": "binary_masks",
+    "instruments_masks": "binary_masks",
+}
 
 FrameKey = tuple[tuple[str, ...], str]  # the folders that name its video, and its own name
 Files = dict[FrameKey, list[Path]]
@@ -33,6 +40,10 @@ class Listing:
 
 def is_named(path: Path, kind: re.Pattern[str]) -> bool:
     return bool(kind.fullmatch(path.stem.lower()))
+
+
+def is_surplus(folder: Path, stems_beside: Container[str]) -> bool:
+    return SURPLUS_BESIDE.get(folder.name.lower()) in stems_beside
 
 
 def by_frame(root: Path, files: Sequence[Path]) -> Listing:

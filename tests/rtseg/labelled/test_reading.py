@@ -224,6 +224,7 @@ def test_robust_mis_numbers_its_tools_and_has_no_mask_where_there_is_none(tmp_pa
         save(tmp_path / f"1/{frame}/instrument_instances.png", tools.astype(np.uint8))
     for frame in ("1/0", "1/1", "2/0"):
         save(tmp_path / f"{frame}/raw.png", tissue(64, 64))
+        save(tmp_path / f"{frame}/10s_video/0.png", tissue(64, 64))
     for tool_values in (None, "1,255"):  # another data set beside it may need them
         masks = [frame.mask for frame in read_frames(find_pairs([tmp_path]), tool_values)]
         assert np.array_equal(masks, [TOOL, TOOL | other, np.zeros_like(TOOL)])
@@ -232,6 +233,16 @@ def test_robust_mis_numbers_its_tools_and_has_no_mask_where_there_is_none(tmp_pa
     save(tmp_path / "unlabelled/1/0/raw.png", tissue(64, 64))
     with pytest.raises(InputError, match=r"No mask for: \S*unlabelled"):
         find_pairs([tmp_path])
+
+
+def test_masks_by_part_and_by_kind_give_way_to_binary_ones(tmp_path, caplog):
+    for video, kinds in [("a", ["binary", "parts", "instruments"]), ("b", ["instruments"])]:
+        save(tmp_path / video / "images/frame000.jpg", tissue(64, 64))
+        for kind in kinds:
+            save(tmp_path / video / f"{kind}_masks/frame000.png", TOOL)
+    folders = [mask.parent.name for pair in find_pairs([tmp_path]) for mask in pair.masks]
+    assert folders == ["binary_masks", "instruments_masks"]
+    assert not caplog.text
 
 
 def test_frame_folders_are_read_under_any_name_and_beside_other_layouts(tmp_path):
