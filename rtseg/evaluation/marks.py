@@ -43,7 +43,7 @@ class Mark:
     @property
     def group(self) -> str:
         """Videos whose names differ only in a closing number are one group."""
-        return re.sub(r"[ _-]*\d+$", "", self.video) or self.video
+        return re.sub(r"[ _/-]*\d+$", "", self.video) or self.video
 
     @property
     def rect_gain(self) -> float:

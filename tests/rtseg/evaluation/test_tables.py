@@ -31,6 +31,11 @@ def test_regret_gain_picks_and_false_alarms_add_up():
     assert picks["auto"] == ["0%", "67%", "50%", "100%", "100%", "50%"]
 
 
+def test_a_group_is_named_for_its_videos_without_their_numbers():
+    groups = [mark(video, 1, 1, "rect").group for video in ("op_1", "op/2", "op 3", "4")]
+    assert groups == ["op", "op", "op", "4"]
+
+
 def test_an_interval_widens_when_neighbouring_frames_are_alike():
     runs = np.repeat([0.2, 0.9] * 5, 20)
     assert np.ptp(interval(runs)) > 2 * np.ptp(interval(np.random.default_rng(0).permutation(runs)))
