@@ -1,4 +1,4 @@
-"""Fit the endoscope's disc to the outline of the lit part of a thumbnail."""
+"""Fit the endoscope's disc to a thumbnail."""
 
 import cv2
 import numpy as np
@@ -8,37 +8,84 @@ from rtseg.views.field import Circle
 
 ON_RIM_PX = 1.2
 POINTS = 160
+LARGEST_RADIUS = 0.85  # of the longer side; an off-centre crop shows only a slight arc
+FAINTEST_STEP = 0.2  # in log brightness, across two pixels
+NOISE_FLOOR = 10  # grey levels added before the logarithm, so that noise on black is no step
+BRIGHTEST_FLARE = 70  # of 255, on the border
 # Fixed draws keep the answer the same from run to run.
 _TRIPLES = np.random.default_rng(0).random((96, 3))
 
 
-def fit_rim(lit: Mask, brightness: Floats) -> Circle | None:
-    """The circle that much of the outline lies on and none lies beyond, by RANSAC."""
+def rim_of_steps(brightness: Floats) -> Circle | None:
+    """The circle on which rows first step up from a dark border.
+
+    It needs no level that parts border from scene: in dim or stray light there is none.
+    """
+    smooth = cv2.medianBlur(brightness, 5)  # keeps steps, and drops text and compression's ripples
+    from_left, from_right = _first_steps(smooth), _first_steps(smooth[:, ::-1])
+    from_right[:, 0] = smooth.shape[1] - 1 - from_right[:, 0]
+    steps = np.concatenate([from_left, from_right])
+    # An organ's edge against shadow may follow a circle too, but not for this long.
+    circle = _fit(steps, smooth.shape, least=max(0.4 * min(smooth.shape), 0.5 * len(steps)))
+    if circle is None:
+        return None
+    border = smooth[~disc(circle, smooth.shape, margin=2)]
+    return circle if np.count_nonzero(border > BRIGHTEST_FLARE) < 0.1 * border.size else None
+
+
+def rim_of_outline(lit: Mask, brightness: Floats) -> Circle | None:
+    """The circle that much of the lit part's outline lies on, in a border of any grey."""
     outlines, _ = cv2.findContours(lit.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     outline = max(outlines, key=len)[:, 0]
     free = _off_the_bounding_box(outline)
-    short_side, long_side = sorted(lit.shape)
-    if len(free) < 0.25 * short_side:
+    circle = _fit(free, lit.shape, least=max(0.25 * min(lit.shape), 0.3 * len(free)))
+    if circle is None or np.mean(_beyond(outline, circle) > 3 * ON_RIM_PX) >= 0.15:
         return None
-    points = free[np.linspace(0, len(free) - 1, POINTS).astype(int)].astype(np.float32)
-    centres, radii = _circles_through(points[(_TRIPLES * POINTS).astype(int)])
-    beyond = np.hypot(points[:, 0] - centres[:, :1], points[:, 1] - centres[:, 1:]) - radii[:, None]
+    return circle if _is_sharp(brightness, _on_rim(free, circle), circle) else None
+
+
+def disc(circle: Circle, shape: tuple[int, ...], margin: float = 0) -> Mask:
+    y, x = np.ogrid[: shape[0], : shape[1]]
+    return np.asarray((x - circle.x) ** 2 < (circle.radius + margin) ** 2 - (y - circle.y) ** 2)
+
+
+def _first_steps(brightness: Floats) -> Floats:
+    """(x, y) of each row's first step up from the left, if all before it is dark."""
+    light = cv2.log(brightness.astype(np.float32) + NOISE_FLOOR)
+    rise = cv2.Sobel(light, -1, 1, 0, scale=0.25)
+    peaks = (rise[:, :-1] > FAINTEST_STEP) & (rise[:, :-1] >= rise[:, 1:])
+    bright = brightness > BRIGHTEST_FLARE
+    bright[:, -1] = True
+    x = peaks.argmax(axis=1)
+    y = np.flatnonzero(peaks.any(axis=1) & (x <= bright.argmax(axis=1) + 1))
+    x = x[y]
+    # A pillarbox has its steps in one column, which a large circle would fit too.
+    return np.column_stack([x, y])[np.bincount(x)[x] < 0.2 * len(light)]
+
+
+def _fit(points: Floats, shape: tuple[int, ...], least: float) -> Circle | None:
+    """A circle that over `least` points lie on and few lie beyond, by RANSAC."""
+    if len(points) <= least:
+        return None
+    short_side, long_side = sorted(shape)
+    tried = points[np.linspace(0, len(points) - 1, POINTS).astype(int)].astype(np.float32)
+    centres, radii = _circles_through(tried[(_TRIPLES * POINTS).astype(int)])
+    beyond = np.hypot(tried[:, 0] - centres[:, :1], tried[:, 1] - centres[:, 1:]) - radii[:, None]
     score = (np.abs(beyond) < ON_RIM_PX).sum(1) - 2 * (beyond > 3 * ON_RIM_PX).sum(1)
-    score[(radii < 0.25 * short_side) | (radii > 0.7 * long_side)] = 0
+    score[(radii < 0.25 * short_side) | (radii > LARGEST_RADIUS * long_side)] = 0
     best = int(score.argmax())
     if score[best] <= 0:
         return None
 
     circle = Circle(centres[best, 0], centres[best, 1], radii[best])
     for _ in range(2):
-        on_rim = free[np.abs(_beyond(free, circle)) < ON_RIM_PX]
+        on_rim = _on_rim(points, circle)
         circle = _least_squares(on_rim)
-    convincing = (
-        len(on_rim) > max(0.25 * short_side, 0.3 * len(free))
-        and np.mean(_beyond(outline, circle) > 3 * ON_RIM_PX) < 0.15
-        and _is_sharp(brightness, on_rim, circle)
-    )
-    return circle if convincing else None
+    return circle if len(on_rim) > least else None
+
+
+def _on_rim(points: Floats, circle: Circle) -> Floats:
+    return np.asarray(points[np.abs(_beyond(points, circle)) < ON_RIM_PX])
 
 
 def _off_the_bounding_box(outline: Floats) -> Floats:

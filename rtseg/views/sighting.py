@@ -7,14 +7,12 @@ import numpy as np
 
 from rtseg.arrays import Floats, Mask, Picture
 from rtseg.video.frame import Frame
-from rtseg.views.circle_fit import fit_rim
+from rtseg.views.circle_fit import disc, rim_of_outline, rim_of_steps
 from rtseg.views.field import Box, Circle, Field
 
 THUMBNAIL_SIDE = 256
 BRIGHTEST_BORDER = 140  # of 255; a flat area brighter than this is glare
 ABOVE_BORDER = 7  # grey levels that set the scene apart from the border's noise
-BRIGHTEST_FLARE = 70  # of 255, in the corners
-ABOVE_FLARE = 16
 SMALLEST_SCENE = 0.06  # share of the picture; with less lit, the frame is too dark to judge
 DIMMEST_SCENE = 40  # of 255; in less light, a rim that is not seen may still be there
 
@@ -47,11 +45,8 @@ def look(frame: Frame) -> Sighting | None:
     if np.count_nonzero(lit) < SMALLEST_SCENE * lit.size:
         return None
 
-    rim = fit_rim(lit, brightness)
-    if rim is None and (in_flare := _disc_in_flare(brightness)):
-        lit, rim = in_flare
-    if rim is not None:
-        lit = _pieces_within(lit, rim)
+    if rim := rim_of_steps(brightness) or rim_of_outline(lit, brightness):
+        lit &= disc(rim, lit.shape)
     elif np.median(brightness[lit]) < DIMMEST_SCENE:
         return None
     x_scale, y_scale = frame.width / columns, frame.height / rows
@@ -76,17 +71,6 @@ def _scene(thumbnail: Picture, brightness: Floats) -> Mask:
     return _large_areas(cv2.bitwise_not(border))
 
 
-def _disc_in_flare(brightness: Floats) -> tuple[Mask, Circle] | None:
-    """Stray light tints a border unevenly. Only a rim tells such a border from a dim scene."""
-    ends = [2, 5, -6, -3]
-    level = float(np.percentile(brightness[np.ix_(ends, ends)], 80)) + ABOVE_FLARE
-    if level > BRIGHTEST_FLARE + ABOVE_FLARE:
-        return None
-    lit = _large_areas((brightness > level).view(np.uint8))
-    rim = fit_rim(lit, brightness) if lit.mean() >= SMALLEST_SCENE else None
-    return (lit, rim) if rim else None
-
-
 def _large_areas(marked: Picture) -> Mask:
     opened = cv2.morphologyEx(marked, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
     outlines, _ = cv2.findContours(opened, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
@@ -107,14 +91,6 @@ def _border_level(thumbnail: Picture) -> Floats | None:
     if counts[commonest] < 0.06 * len(edge):
         return None
     return np.asarray(np.median(edge[grey & (np.abs(brightest - commonest) <= 2)], axis=0))
-
-
-def _pieces_within(lit: Mask, rim: Circle) -> Mask:
-    """`lit` without the separate pieces, such as a menu, that lie outside the disc."""
-    _, labels, _, centroids = cv2.connectedComponentsWithStats(lit.view(np.uint8))
-    inside = np.linalg.norm(centroids - rim[:2], axis=1) < rim.radius
-    inside[0] = False
-    return lit if inside[1:].all() else inside[labels]
 
 
 def _straight_edges(lit_share: Floats, scale: float) -> tuple[int, int]:

@@ -23,6 +23,10 @@ def wrong_share(found, truth):
     return np.mean(found.visible(640, 360) != truth.visible(640, 360))
 
 
+def compressed(picture):
+    return cv2.imdecode(cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 70])[1], 1)
+
+
 @pytest.mark.parametrize("border", [0, 16, 90])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_each_kind_of_field_is_found_on_a_black_or_grey_border(shape, border):
@@ -37,6 +41,22 @@ def test_a_border_tinted_unevenly_by_stray_light_is_still_a_border(shape):
     picture = np.where(SHAPES[shape].visible(640, 360)[..., None], tissue(), flare)
     found = find_field(Frame.from_rgb(picture.astype(np.uint8)))
     assert wrong_share(found, SHAPES[shape]) < 0.015
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_rim_is_found_where_the_scene_is_darker_than_stray_light_elsewhere(seed):
+    rng = np.random.default_rng(seed)
+    truth = Field.clipped(FRAME, Circle(*rng.uniform((300, 165, 170), (340, 195, 270))))
+    fading = np.geomspace(0.9, 0.12, 640)[:: rng.choice([1, -1]), None]
+    picture = (seen_through(truth, seed=seed) + np.array([70, 28, 40])) * fading
+    found = find_field(Frame.from_rgb(compressed(picture.clip(0, 255).astype(np.uint8))))
+    assert wrong_share(found, truth) < 0.015
+
+
+def test_the_curved_edge_of_an_organ_against_shadow_is_no_rim():
+    organ = Field(FRAME, Circle(150, 180, 300)).visible(640, 360) & (np.arange(360) > 230)[:, None]
+    picture = tissue() * np.where(organ, 0.9, 0.25)[..., None]
+    assert find_field(Frame.from_rgb(picture.astype(np.uint8))).circle is None
 
 
 def test_light_that_falls_off_towards_the_corners_is_no_rim():
