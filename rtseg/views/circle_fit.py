@@ -21,13 +21,20 @@ def rim_of_steps(brightness: Floats) -> Circle | None:
 
     It needs no level that parts border from scene: in dim or stray light there is none.
     """
+    if brightness.shape[0] > brightness.shape[1]:  # in portrait, the rim is at the top and bottom
+        circle = rim_of_steps(cv2.transpose(brightness))
+        return circle and Circle(circle.y, circle.x, circle.radius)
     smooth = cv2.medianBlur(brightness, 5)  # keeps steps, and drops text and compression's ripples
     from_left, from_right = _first_steps(smooth), _first_steps(smooth[:, ::-1])
     from_right[:, 0] = smooth.shape[1] - 1 - from_right[:, 0]
     steps = np.concatenate([from_left, from_right])
     # An organ's edge against shadow may follow a circle too, but not for this long.
-    circle = _fit(steps, smooth.shape, least=max(0.4 * min(smooth.shape), 0.5 * len(steps)))
-    if circle is None:
+    least = max(0.4 * len(smooth), 0.5 * len(steps))
+    if (circle := _fit(steps, smooth.shape, least)) is None:
+        return None
+    # Steps that lead out of the circle are those of a shadow.
+    inwards = [from_left[from_left[:, 0] < circle.x], from_right[from_right[:, 0] > circle.x]]
+    if len(_on_rim(np.concatenate(inwards), circle)) <= least:
         return None
     border = smooth[~disc(circle, smooth.shape, margin=2)]
     return circle if np.count_nonzero(border > BRIGHTEST_FLARE) < 0.1 * border.size else None
@@ -54,13 +61,13 @@ def _first_steps(brightness: Floats) -> Floats:
     light = cv2.log(brightness.astype(np.float32) + NOISE_FLOOR)
     rise = cv2.Sobel(light, -1, 1, 0, scale=0.25)
     peaks = (rise[:, :-1] > FAINTEST_STEP) & (rise[:, :-1] >= rise[:, 1:])
+    # A pillarbox steps up in one column. A large circle would fit that, and the rim lies behind it.
+    peaks[:, peaks.mean(axis=0) >= 0.2] = False
     bright = brightness > BRIGHTEST_FLARE
-    bright[:, -1] = True
+    bright[:, -1] = True  # ends a row that is dark throughout
     x = peaks.argmax(axis=1)
     y = np.flatnonzero(peaks.any(axis=1) & (x <= bright.argmax(axis=1) + 1))
-    x = x[y]
-    # A pillarbox has its steps in one column, which a large circle would fit too.
-    return np.column_stack([x, y])[np.bincount(x)[x] < 0.2 * len(light)]
+    return np.column_stack([x[y], y])
 
 
 def _fit(points: Floats, shape: tuple[int, ...], least: float) -> Circle | None:
@@ -68,11 +75,12 @@ def _fit(points: Floats, shape: tuple[int, ...], least: float) -> Circle | None:
     if len(points) <= least:
         return None
     short_side, long_side = sorted(shape)
+    smallest, largest = 0.25 * short_side, LARGEST_RADIUS * long_side
     tried = points[np.linspace(0, len(points) - 1, POINTS).astype(int)].astype(np.float32)
     centres, radii = _circles_through(tried[(_TRIPLES * POINTS).astype(int)])
     beyond = np.hypot(tried[:, 0] - centres[:, :1], tried[:, 1] - centres[:, 1:]) - radii[:, None]
     score = (np.abs(beyond) < ON_RIM_PX).sum(1) - 2 * (beyond > 3 * ON_RIM_PX).sum(1)
-    score[(radii < 0.25 * short_side) | (radii > LARGEST_RADIUS * long_side)] = 0
+    score[(radii < smallest) | (radii > largest)] = 0
     best = int(score.argmax())
     if score[best] <= 0:
         return None
@@ -81,7 +89,7 @@ def _fit(points: Floats, shape: tuple[int, ...], least: float) -> Circle | None:
     for _ in range(2):
         on_rim = _on_rim(points, circle)
         circle = _least_squares(on_rim)
-    return circle if len(on_rim) > least else None
+    return circle if len(on_rim) > least and circle.radius <= largest else None
 
 
 def _on_rim(points: Floats, circle: Circle) -> Floats:

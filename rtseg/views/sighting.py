@@ -46,7 +46,7 @@ def look(frame: Frame) -> Sighting | None:
         return None
 
     if rim := rim_of_steps(brightness) or rim_of_outline(lit, brightness):
-        lit &= disc(rim, lit.shape)
+        lit = _pieces_within(lit, rim) & disc(rim, lit.shape)
     elif np.median(brightness[lit]) < DIMMEST_SCENE:
         return None
     x_scale, y_scale = frame.width / columns, frame.height / rows
@@ -91,6 +91,14 @@ def _border_level(thumbnail: Picture) -> Floats | None:
     if counts[commonest] < 0.06 * len(edge):
         return None
     return np.asarray(np.median(edge[grey & (np.abs(brightest - commonest) <= 2)], axis=0))
+
+
+def _pieces_within(lit: Mask, rim: Circle) -> Mask:
+    """`lit` without the separate pieces, such as a menu, that lie outside the disc."""
+    _, labels, _, centroids = cv2.connectedComponentsWithStats(lit.view(np.uint8))
+    inside = np.linalg.norm(centroids - rim[:2], axis=1) < rim.radius
+    inside[0] = False
+    return lit if inside[1:].all() else inside[labels]
 
 
 def _straight_edges(lit_share: Floats, scale: float) -> tuple[int, int]:

@@ -49,8 +49,22 @@ def test_the_rim_is_found_where_the_scene_is_darker_than_stray_light_elsewhere(s
     truth = Field.clipped(FRAME, Circle(*rng.uniform((300, 165, 170), (340, 195, 270))))
     fading = np.geomspace(0.9, 0.12, 640)[:: rng.choice([1, -1]), None]
     picture = (seen_through(truth, seed=seed) + np.array([70, 28, 40])) * fading
-    found = find_field(Frame.from_rgb(compressed(picture.clip(0, 255).astype(np.uint8))))
-    assert wrong_share(found, truth) < 0.015
+    picture = compressed(picture.clip(0, 255).astype(np.uint8))
+    assert wrong_share(find_field(Frame.from_rgb(picture)), truth) < 0.015
+    in_portrait = find_field(Frame.from_rgb(cv2.transpose(picture))).visible(360, 640)
+    assert np.mean(truth.visible(640, 360) != in_portrait.T) < 0.015
+
+
+def test_a_grey_border_inside_a_black_pillarbox_is_border_too():
+    truth = Field.clipped(FRAME, Circle(320, 180, 200))
+    picture = seen_through(truth, border=16) * SHAPES["pillarbox"].visible(640, 360)[..., None]
+    assert wrong_share(find_field(Frame.from_rgb(picture)), truth) < 0.015
+
+
+def test_a_round_shadow_in_a_dim_scene_is_not_the_field():
+    shadow = Field(FRAME, Circle(640, 180, 300)).visible(640, 360)
+    picture = tissue() * np.where(shadow, 0.1, 0.25)[..., None]
+    assert find_field(Frame.from_rgb(picture.astype(np.uint8))).circle is None
 
 
 def test_the_curved_edge_of_an_organ_against_shadow_is_no_rim():
