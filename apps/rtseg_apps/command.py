@@ -3,7 +3,9 @@
 import logging
 import re
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import typer
@@ -13,6 +15,8 @@ from rtseg_engines.errors import EngineError
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+LOG_EVERY_S = 60
 
 
 def run_command(command: Callable[..., None] | typer.Typer) -> None:
@@ -75,9 +79,25 @@ def passing_progress_bar() -> Progress:
     return bar
 
 
-def track[T](items: Iterable[T], what: str, total: int, done: int = 0) -> Iterator[T]:
+@contextmanager
+def counting(what: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
+    """Gives a function to tell how many are done. A log gets the bar as a line now and then."""
     with progress_bar() as bar:
         task = bar.add_task(what, total=total, completed=done)
-        for item in items:
+        logged_at = time.monotonic()
+
+        def count(completed: int) -> None:
+            nonlocal logged_at
+            bar.update(task, completed=completed)
+            if not bar.console.is_interactive and time.monotonic() - logged_at >= LOG_EVERY_S:
+                bar.console.print(bar)
+                logged_at = time.monotonic()
+
+        yield count
+
+
+def track[T](items: Iterable[T], what: str, total: int, done: int = 0) -> Iterator[T]:
+    with counting(what, total, done) as count:
+        for completed, item in enumerate(items, done + 1):
             yield item
-            bar.advance(task)
+            count(completed)

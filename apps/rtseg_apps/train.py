@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from rtseg.errors import InputError
-from rtseg_apps.command import progress_bar, run_command, say, track
+from rtseg_apps.command import counting, run_command, say, track
+from rtseg_apps.memory import reuse_memory
 from rtseg_apps.options import ToolValues
 
 
@@ -96,11 +97,11 @@ def _train_conic(out: Path, seed: int, steps: int | None) -> None:
     from rtseg.training.conic import DEFAULT_STEPS, train_conic
 
     steps = DEFAULT_STEPS if steps is None else steps
-    with progress_bar() as bar:
-        task = bar.add_task("Training", total=steps)
-        train_conic(out, seed, steps, lambda step, _: bar.update(task, completed=step), say=say)
+    with counting("Training", steps) as count:
+        train_conic(out, seed, steps, lambda step, _: count(step), say=say)
     say(f"Wrote {out}. Use it with --conic-model.")
 
 
 def main() -> None:
+    reuse_memory()
     run_command(train)

@@ -81,7 +81,7 @@ def train(job: Job, track: Track, say: Callable[[str], None]) -> Model:
 
     variants = variants_of(held_out, recipe)
     untracked = run_trials(descent.averaged, held_out, recipe, variants)
-    trials = list(track(untracked, "Testing", len(held_out) * variants))
+    trials = list(track(untracked, "Testing", len(held_out) * variants)) if held_out else []
     after = mean_dice(trials)
     for pathway, dice in after.items():
         change = f", from {before[pathway]:.3f} before training" if before else ""
