@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from rtseg.arrays import Floats, Mask
-from rtseg.views.field import Circle
+from rtseg.views.field import Box, Circle, Field
 
 ON_RIM_PX = 1.2
 POINTS = 160
@@ -21,22 +21,24 @@ def rim_of_steps(brightness: Floats) -> Circle | None:
 
     It needs no level that parts border from scene: in dim or stray light there is none.
     """
-    if brightness.shape[0] > brightness.shape[1]:  # in portrait, the rim is at the top and bottom
+    rows, columns = brightness.shape
+    if rows > columns:  # in portrait, the rim is at the top and bottom
         circle = rim_of_steps(cv2.transpose(brightness))
         return circle and Circle(circle.y, circle.x, circle.radius)
     smooth = cv2.medianBlur(brightness, 5)  # keeps steps, and drops text and compression's ripples
     from_left, from_right = _first_steps(smooth), _first_steps(smooth[:, ::-1])
-    from_right[:, 0] = smooth.shape[1] - 1 - from_right[:, 0]
+    from_right[:, 0] = columns - 1 - from_right[:, 0]
     steps = np.concatenate([from_left, from_right])
     # An organ's edge against shadow may follow a circle too, but not for this long.
-    least = max(0.4 * len(smooth), 0.5 * len(steps))
+    least = max(0.4 * rows, 0.5 * len(steps))
     if (circle := _fit(steps, smooth.shape, least)) is None:
         return None
     # Steps that lead out of the circle are those of a shadow.
     inwards = [from_left[from_left[:, 0] < circle.x], from_right[from_right[:, 0] > circle.x]]
     if len(_on_rim(np.concatenate(inwards), circle)) <= least:
         return None
-    border = smooth[~disc(circle, smooth.shape, margin=2)]
+    widened = Field(Box(0, 0, columns, rows), circle._replace(radius=circle.radius + 2))
+    border = smooth[~widened.visible(columns, rows)]
     return circle if np.count_nonzero(border > BRIGHTEST_FLARE) < 0.1 * border.size else None
 
 
@@ -49,11 +51,6 @@ def rim_of_outline(lit: Mask, brightness: Floats) -> Circle | None:
     if circle is None or np.mean(_beyond(outline, circle) > 3 * ON_RIM_PX) >= 0.15:
         return None
     return circle if _is_sharp(brightness, _on_rim(free, circle), circle) else None
-
-
-def disc(circle: Circle, shape: tuple[int, ...], margin: float = 0) -> Mask:
-    y, x = np.ogrid[: shape[0], : shape[1]]
-    return np.asarray((x - circle.x) ** 2 < (circle.radius + margin) ** 2 - (y - circle.y) ** 2)
 
 
 def _first_steps(brightness: Floats) -> Floats:

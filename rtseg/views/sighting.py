@@ -7,7 +7,7 @@ import numpy as np
 
 from rtseg.arrays import Floats, Mask, Picture
 from rtseg.video.frame import Frame
-from rtseg.views.circle_fit import disc, rim_of_outline, rim_of_steps
+from rtseg.views.circle_fit import rim_of_outline, rim_of_steps
 from rtseg.views.field import Box, Circle, Field
 
 THUMBNAIL_SIDE = 256
@@ -46,7 +46,7 @@ def look(frame: Frame) -> Sighting | None:
         return None
 
     if rim := rim_of_steps(brightness) or rim_of_outline(lit, brightness):
-        lit = _pieces_within(lit, rim) & disc(rim, lit.shape)
+        lit = _pieces_within(lit, rim) & Field(Box(0, 0, columns, rows), rim).visible(columns, rows)
     elif np.median(brightness[lit]) < DIMMEST_SCENE:
         return None
     x_scale, y_scale = frame.width / columns, frame.height / rows
