@@ -4,20 +4,23 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from PIL import Image, ImageColor, ImageOps
 
-from rtseg.arrays import Floats
+from rtseg.arrays import Floats, Mask
 from rtseg.errors import InputError
 
 WHITE = 255
 _COLOUR = 1 << 24  # marks a code as packed RGB
+_FAINTEST_PAINT = 24  # of alpha; an eraser may leave less
 
 
 class Coded(NamedTuple):
     codes: Floats
-    indices: Floats | None  # into a palette of colours, where they may number the classes
-    is_lossy: bool
+    indices: Floats | None = None  # into a palette of colours, where they may number the classes
+    is_lossy: bool = False
+    is_black_paint: bool = False  # on transparency, and given as white
 
 
 def read_codes(path: Path) -> Coded:
@@ -26,8 +29,9 @@ def read_codes(path: Path) -> Coded:
             if image.format == "TIFF" and getattr(image, "n_frames", 1) > 1:
                 raise InputError(f"The mask {path} has several pages: merge them into one.")
             ImageOps.exif_transpose(image, in_place=True)
-            codes, indices = _of_palette(image) if image.mode == "P" else (_of_pixels(image), None)
-            return Coded(codes, indices, image.format == "JPEG")
+            coded = _of_palette(image) if image.mode == "P" else _of_pixels(image)
+            is_lossy_webp = image.format == "WEBP" and b"VP8L" not in path.read_bytes()
+            return coded._replace(is_lossy=image.format == "JPEG" or is_lossy_webp)
     except InputError:
         raise
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
@@ -72,6 +76,13 @@ def distance(codes: Floats | int, code: int) -> Floats:
     return np.asarray(np.max([abs(_channel(codes, c) - _channel(code, c)) for c in range(3)], 0))
 
 
+def flat_values(codes: Floats, side: int) -> set[int]:
+    """Those that fill a square somewhere, which the values in a soft edge do not."""
+    square = np.ones((side, side), np.uint8)
+    is_flat = cv2.morphologyEx(codes.astype(np.float64), cv2.MORPH_GRADIENT, square) == 0
+    return set(np.unique(codes[is_flat]).tolist())
+
+
 def _channel(codes: Floats | int, channel: int) -> Floats:
     return np.where(codes >= _COLOUR, codes >> 8 * channel & 255, codes)
 
@@ -82,23 +93,39 @@ def _packed(rgb: Floats) -> Floats:
     return np.asarray(np.where(grey, red, _COLOUR | red << 16 | green << 8 | blue))
 
 
-def _of_pixels(image: Image.Image) -> Floats:
+def _of_pixels(image: Image.Image) -> Coded:
+    if image.mode == "1":
+        bits = np.asarray(image).astype(np.int32)
+        return Coded(bits * WHITE, bits)
     if image.mode != "P" and len(image.getbands()) == 1:
         levels = np.asarray(image)
-        return np.asarray(levels.round() if image.mode == "F" else levels, np.int32)
+        return Coded(np.asarray(levels.round() if image.mode == "F" else levels, np.int32))
     rgba = np.asarray(image.convert("RGBA"))
-    is_painted = rgba[..., 3] > 0
-    codes = _packed(rgba[..., :3]) * is_painted
-    is_black_paint = not codes.any() and is_painted.mean() < 0.5  # or else a tool was erased
-    return rgba[..., 3].astype(np.int32) if is_black_paint else np.asarray(codes)
+    codes, alpha = _packed(rgba[..., :3]), rgba[..., 3]
+    if alpha.min() == WHITE or np.array_equal(alpha, codes):  # or one channel, saved as four
+        return Coded(codes)
+    if (colour_alpha := alpha * (codes != 0)).any():
+        return Coded(codes * _painted(colour_alpha))
+    black = _painted(alpha)
+    # Black that fills the picture or lines its edge is a background from which a tool was erased.
+    edge = np.concatenate([black[0], black[-1], black[:, 0], black[:, -1]])
+    is_paint = 0 < black.mean() < 0.5 and edge.mean() < 0.5
+    return Coded(black * np.int32(WHITE * is_paint), is_black_paint=bool(is_paint))
 
 
-def _of_palette(image: Image.Image) -> tuple[Floats, Floats | None]:
+def _painted(alpha: Floats) -> Mask:
+    """Cuts a soft edge down its middle, though the paint itself may be sheer."""
+    coats = [coat for coat in flat_values(alpha, 9) if coat > _FAINTEST_PAINT]
+    return np.asarray(alpha > max(min(coats, default=alpha.max()) // 2, _FAINTEST_PAINT))
+
+
+def _of_palette(image: Image.Image) -> Coded:
     """Encoders order a palette as they please, so colours count before indices."""
-    indices, codes = np.asarray(image).astype(np.int32), _of_pixels(image)
+    indices, coded = np.asarray(image).astype(np.int32), _of_pixels(image)
     palette = _packed(np.reshape(image.getpalette() or [], (-1, 3)))
     if not palette.any() and not image.has_transparency_data:
-        return indices, None
+        return Coded(indices)
     if (palette < _COLOUR).all():
-        return codes, None
-    return (codes * (indices > 0) if codes.all() else codes), indices
+        return coded
+    codes = coded.codes * (indices > 0) if coded.codes.all() else coded.codes
+    return coded._replace(codes=codes, indices=indices)

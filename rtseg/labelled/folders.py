@@ -30,6 +30,7 @@ TOOL_FOLDER = re.compile(
 )
 # CholecSeg8k cuts video01 into video01/video01_00080 and the like, which are near copies.
 CLIP = re.compile(r"(video\d+)(/\1)?_\d+$", re.IGNORECASE)
+HIDDEN = (".", "__MACOSX", "@eaDir")  # the last holds a Synology server's thumbnails
 STROKES = "_endo_mask"
 RIGHT_EYE = re.compile(r"right_(frames|images)", re.IGNORECASE)
 
@@ -62,14 +63,22 @@ def find_pairs(roots: Sequence[Path]) -> list[Pair]:
         for pair in _pairs_under(root, name, prefixed=len(roots) > 1)
     ]
     _check_alike(pairs)
-    # A frame that is named twice could be both trained on and held out.
-    return list({tuple(map(Path.resolve, (p.picture, *p.masks))): p for p in pairs}.values())
+    return _each_once(pairs)
 
 
 def refuse(problem: str, paths: Sequence[Path], fix: str) -> InputError:
     """An error that names the first few files with a problem."""
     more = f" and {len(paths) - 3} more" if len(paths) > 3 else ""
     return InputError(f"{problem}: {', '.join(map(str, paths[:3]))}{more}. {fix}")
+
+
+def _each_once(pairs: Sequence[Pair]) -> list[Pair]:
+    """A frame that is named twice could be both trained on and held out. It keeps the longer
+    name for its video, which may tell that it lies in a validation folder."""
+    names = defaultdict(list)
+    for pair in pairs:
+        names[tuple(map(Path.resolve, (pair.picture, *pair.masks)))].append(pair)
+    return [max(same, key=lambda pair: pair.video.count("/")) for same in names.values()]
 
 
 def _pairs_under(root: Path, root_name: str, prefixed: bool) -> list[Pair]:
@@ -85,7 +94,10 @@ def _pairs_under(root: Path, root_name: str, prefixed: bool) -> list[Pair]:
     labelled = {folders for folders, _ in layers}
     frames = [frame for frame in pictures if not _is_spare_eye(frame[0], labelled)]
     if unmasked := [pictures[frame][0] for frame in frames if frame not in layers]:
-        raise refuse("No mask for", unmasked, _how_to_mask(unmasked, bool(listing.masks)))
+        fix = _how_to_mask(unmasked, bool(listing.masks))
+        if spare:
+            fix += f" Some masks have no picture of their name, such as {spare[0]}."
+        raise refuse("No mask for", unmasked, fix)
     pairs, has_clips = [], any(map(_has_watershed, listing.masks.values()))
     for frame in sorted(frames, key=_natural):
         for paths in (pictures[frame], *layers[frame]):
@@ -169,7 +181,7 @@ def _picture_files(folder: Path, above: tuple[Path, ...] = ()) -> list[Path]:
     if (real := folder.resolve()) in above:  # a link that leads round in a circle
         return []
     files = []
-    paths = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
+    paths = sorted(path for path in folder.iterdir() if not path.name.startswith(HIDDEN))
     stems = {path.stem.lower() for path in paths}
     for path in paths:
         if path.is_dir():

@@ -63,7 +63,10 @@ def read_frames(
         if tool_values is None and len(video) >= SHORTEST_VIDEO:
             _refuse_inverted(video)
         if tool_values is not None and not any(video.values()):
-            fix = "If its tools are white, as the viewer saves them, add 255 to --tool-values."
+            fix = (
+                "If its tools are white, as the viewer saves them, add 255 to --tool-values; "
+                "but if other masks have white borders, repaint its tools in one that you named."
+            )
             log.warning(refuse("No tool in a whole video", list(video), fix))
     everything = {path: share for video in shares.values() for path, share in video.items()}
     if tool_values is None:

@@ -1,6 +1,7 @@
 """What a file's path says: whether it is a picture or a mask, and of which video and frame."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
@@ -67,7 +68,8 @@ def by_frame(root: Path, files: Sequence[Path]) -> Listing:
             continue
         holds_masks, video = _video(folder, data_sets)
         for path in paths:
-            name, has_ending = MASK_ENDING.subn("", path.stem.lower())
+            stem = unicodedata.normalize("NFC", path.stem)  # macOS splits off accents
+            name, has_ending = MASK_ENDING.subn("", stem.lower())
             kind = listing.masks if holds_masks or has_ending else listing.pictures
             kind.setdefault((video, name), []).append(path)
     return listing

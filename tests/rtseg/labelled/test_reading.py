@@ -32,6 +32,9 @@ def palette(indices, colours):
         ("16-bit.png", TOOL * np.uint16(65535)),
         ("1-bit.png", TOOL),
         ("lossy.jpg", TOOL * np.uint8(255)),
+        ("lossy.webp", TOOL * np.uint8(255)),
+        ("0-1 in every channel.png", coloured(1, 1, 1, 1)),
+        ("sheer.png", coloured(0, 255, 0, 60)),
         ("colour.png", coloured(128, 0, 0)),
         ("transparent.png", coloured(0, 255, 0, 128)),
         ("alpha alone.png", coloured(0, 0, 0, 255)),
@@ -57,9 +60,61 @@ def test_a_soft_brush_is_cut_down_its_middle(tmp_path, as_palette):
     assert np.array_equal(MaskReader()(path), soft > 127)
 
 
-def test_a_tool_that_was_erased_to_transparency_is_gone(tmp_path):
-    path = save(tmp_path / "m.png", ~TOOL[..., None] * np.uint8([0, 0, 0, 255]))
-    assert not MaskReader()(path).any()
+SOFT = cv2.GaussianBlur(bar(256, 128, 200, 60) * np.uint8(255), (0, 0), 4)
+
+
+def paint(level, alpha):
+    return np.dstack(np.broadcast_arrays(level, level, level, alpha)).astype(np.uint8)
+
+
+@pytest.mark.parametrize("tool_values", [None, "255", "#ffffff,2"])
+@pytest.mark.parametrize(
+    "mask",
+    [SOFT > 127, SOFT, SOFT * np.uint16(257), paint(255, SOFT), paint(0, SOFT)],
+    ids=["1-bit", "soft", "16-bit", "white paint", "black paint"],
+)
+def test_naming_white_changes_nothing_in_a_white_mask(tmp_path, mask, tool_values):
+    read = MaskReader(tool_values)(save(tmp_path / "m.png", mask))
+    assert np.array_equal(read, SOFT > 127)
+
+
+def test_a_class_that_is_merely_near_a_named_one_is_no_tool(tmp_path):
+    assert not MaskReader("220")(save(tmp_path / "m.png", TOOL * np.uint8(200))).any()
+
+
+def test_sheer_strokes_count_whether_or_not_they_overlap(tmp_path):
+    alpha = np.select([bar(256, 128, 90, 60), bar(256, 128, 200, 60)], [220, 100])
+    assert np.array_equal(MaskReader()(save(tmp_path / "m.png", paint(255, alpha))), alpha > 0)
+
+
+@pytest.mark.parametrize("number", [1, 31])
+def test_a_soft_white_touch_does_not_hide_a_class_number(tmp_path, number):
+    numbered = bar(256, 30, 200, 40)
+    path = save(tmp_path / "m.png", np.maximum(SOFT, numbered * np.uint8(number)))
+    with pytest.raises(InputError, match=rf"several values \({number}, 255\)"):
+        MaskReader()(path)
+    assert MaskReader(f"{number},255")(path)[numbered | (SOFT > 127)].all()
+
+
+@pytest.mark.parametrize(
+    "mask",
+    [
+        paint(0, ~TOOL * 255),
+        paint(0, np.pad(np.zeros((60, 60)), 2, constant_values=255)),
+        paint(TOOL * 255, np.where(TOOL, 10, 255)),
+    ],
+    ids=["exactly", "with all but the margin", "nearly"],
+)
+def test_a_tool_that_was_erased_to_transparency_is_gone(tmp_path, mask):
+    assert not MaskReader()(save(tmp_path / "m.png", mask)).any()
+
+
+def test_black_on_transparency_is_refused_beside_white_tools(tmp_path):
+    read = MaskReader()
+    read(save(tmp_path / "a.png", TOOL))
+    assert read(save(tmp_path / "another set/b.png", paint(0, TOOL * 255))).any()
+    with pytest.raises(InputError, match=r"c\.png may be a tool, or a background"):
+        read(save(tmp_path / "c.png", paint(0, TOOL * 255)))
 
 
 def test_a_mask_is_turned_by_its_exif_tag_as_a_picture_is(tmp_path):
@@ -107,12 +162,14 @@ def test_several_classes_need_the_tool_named(tmp_path):
         ("segmentation/images/a.jpg", "segmentation/masks/a.png"),
         ("left_frames/a.png", "ground_truth/BinarySegmentation/a.png"),
         ("JPEGImages/a.jpg", "SegmentationClass/a.png"),
+        ("images/Mu\u0308ller.jpg", "masks/M\u00fcller.png"),
     ],
 )
 def test_common_layouts_pair_up(tmp_path, picture, mask):
     save(tmp_path / picture, tissue(64, 64))
     save(tmp_path / mask, TOOL)
     (tmp_path / "._a.png").write_text("left by macOS")
+    save(tmp_path / "@eaDir/a.png/SYNOFILE_THUMB_M.jpg", tissue(64, 64))
     [pair] = find_pairs([tmp_path])
     assert (pair.picture, *pair.masks) == (tmp_path / picture, tmp_path / mask)
 
@@ -129,6 +186,13 @@ def test_no_frame_counts_twice_and_folders_of_one_name_stay_apart(tmp_path):
     pairs = find_pairs([first, second, first / "case0"])
     assert len(pairs) == 12
     assert len({pair.video for pair in find_pairs([first, second])}) == 2
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_video_that_is_given_twice_stays_in_its_validation_folder(tmp_path, order):
+    inner = labelled_folder(tmp_path / "data/val", videos=1) / "case0"
+    pairs = find_pairs([tmp_path / "data", inner][::order])
+    assert {pair.video for pair in pairs} == {"data/val/case0"}
 
 
 def test_a_data_set_in_a_folder_named_for_masks_is_read_beside_others(tmp_path):
@@ -305,9 +369,10 @@ def test_frames_in_folders_of_their_own_make_one_video(tmp_path, files):
         find_pairs([tmp_path])
 
 
-def test_a_missing_mask_is_named(tmp_path):
-    (labelled_folder(tmp_path) / "case1/masks/3.png").unlink()
-    with pytest.raises(InputError, match=r"No mask for: .*case1.images.3\.png"):
+def test_a_missing_mask_is_named_with_any_that_may_be_misnamed(tmp_path):
+    masks = labelled_folder(tmp_path) / "case1/masks"
+    (masks / "3.png").rename(masks / "mask_3.png")
+    with pytest.raises(InputError, match=r"No mask for: .*case1.images.3\.png.*mask_3\.png"):
         find_pairs([tmp_path])
 
 
