@@ -5,13 +5,15 @@ import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
-from rtseg.arrays import Picture
+from rtseg.arrays import Floats, Picture
 from rtseg.errors import InputError
 from rtseg.video.cores import codec_threads
 from rtseg.video.display import left_eye_of_rgb
@@ -22,6 +24,8 @@ from rtseg.video.timing import frames_overdue
 log = logging.getLogger(__name__)
 
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM")
+_DEEP_RGB = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR_RGB
+_SENSOR_DEPTHS = (8, 10, 12)  # in bits; cameras put these in 16-bit files without scaling them
 
 
 class Pictures(Source):
@@ -85,10 +89,17 @@ def read_picture(path: Path) -> Picture:
         with Image.open(path, formats=_FORMATS) as image:
             check_size(str(path), *image.size)
             ImageOps.exif_transpose(image, in_place=True)
-            if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip to 255
-                return np.dstack([(np.asarray(image) >> 8).astype(np.uint8)] * 3)
+            if image.format == "TIFF" and getattr(image, "is_animated", False):
+                _warn_of_pages(path)
+            if image.mode.startswith(("I", "F")):  # deep grey, which Pillow would clip to 255
+                return np.dstack([_eight_bit(np.asarray(image))] * 3)
             image.info.pop("transparency", None)
-            return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+            picture = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+            # Pillow keeps the high byte of deep colour, which a 12-bit camera leaves nearly empty.
+            if image.format in ("PNG", "TIFF") and picture.max() < 16:
+                deep = cv2.imdecode(np.fromfile(path, np.uint8), _DEEP_RGB)
+                return picture if deep is None else _eight_bit(deep)
+            return picture
     except InputError:
         raise
     except Image.DecompressionBombError:
@@ -96,3 +107,17 @@ def read_picture(path: Path) -> Picture:
     except (OSError, ValueError, SyntaxError) as error:
         cause = getattr(error, "strerror", None) or "it is not a picture, or is damaged"
         raise InputError(f"Cannot read {path}: {cause}. Check that it opens.") from None
+
+
+def _eight_bit(samples: Floats) -> Picture:
+    """Files do not say how much of their range is used, so the brightest sample must."""
+    peak = samples.max()
+    if samples.dtype.kind == "f" and peak <= 1:
+        return np.asarray((samples * 255).round().clip(0), np.uint8)
+    depth = next((bits for bits in _SENSOR_DEPTHS if peak < 1 << bits), 16)
+    return np.asarray((samples / (1 << depth - 8)).clip(0, 255), np.uint8)
+
+
+@cache
+def _warn_of_pages(path: Path) -> None:
+    log.warning("Reading only the first page of %s: save each frame as a file of its own.", path)

@@ -56,6 +56,29 @@ def test_deep_grey_and_alpha_pictures_keep_their_colours(tmp_path, suffix, depth
     assert quadrants_of(read(tmp_path / f"a.{suffix}")[0].rgb()) == pytest.approx(wanted, abs=1)
 
 
+@pytest.mark.parametrize("suffix", ["png", "tif"])
+@pytest.mark.parametrize("bits", [8, 10, 12])
+@pytest.mark.parametrize("form", [cv2.COLOR_RGB2BGR, cv2.COLOR_RGB2GRAY])
+def test_a_sensors_few_bits_in_a_deep_file_are_not_read_as_black(tmp_path, suffix, bits, form):
+    plain = cv2.cvtColor(chart(), form)
+    cv2.imwrite(str(tmp_path / "a.png"), plain)
+    cv2.imwrite(str(tmp_path / f"b.{suffix}"), plain.astype(np.uint16) << bits - 8)
+    assert np.array_equal(*(frame.rgb() for frame in read(tmp_path)))
+
+
+def test_a_float_picture_is_scaled_and_a_dark_one_is_not(tmp_path):
+    Image.fromarray(np.full((8, 8), 0.4, np.float32)).save(tmp_path / "a.tif")
+    Image.new("RGB", (8, 8), (9, 9, 9)).save(tmp_path / "b.png")
+    assert [frame.rgb().mean() for frame in read(tmp_path)] == [102, 9]
+
+
+def test_the_unread_pages_of_a_tiff_are_named_once(tmp_path, caplog):
+    page = Image.fromarray(chart())
+    page.save(tmp_path / "a.tif", save_all=True, append_images=[page])
+    assert len(read(tmp_path / "a.tif")) == 1
+    assert caplog.text.count("only the first page") == 1
+
+
 def test_a_photo_is_turned_as_its_tag_says(tmp_path):
     exif = Image.Exif()
     exif[0x0112] = 6  # Orientation: a quarter turn clockwise
