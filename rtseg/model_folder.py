@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import safetensors
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 SHIPPED_MODELS = Path(__file__).with_name("weights")
 CARD = "card.json"
+FILES = (CARD, "weights.safetensors", "selectors.safetensors")
 
 Tensors = dict[str, Floats]
 
@@ -48,11 +50,16 @@ def read_tensors(folder: Path, name: str) -> Tensors:
 
 
 def write_model(folder: Path, card: dict[str, Any], **files: Tensors) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, tensors in files.items():
-        (folder / f"{name}.safetensors").write_bytes(safetensors.numpy.save(tensors))
+    """An earlier model stays whole until all is written, and so does any that it is linked to."""
     text = json.dumps({"format_version": FORMAT_VERSION, **card}, indent=2, ensure_ascii=False)
-    (folder / CARD).write_text(text + "\n", encoding="utf-8")
+    contents = {f"{name}.safetensors": safetensors.numpy.save(files[name]) for name in files}
+    contents[CARD] = f"{text}\n".encode()
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".", dir=folder) as scratch:
+        for name, content in contents.items():
+            Path(scratch, name).write_bytes(content)
+        for name in contents:
+            Path(scratch, name).replace(folder / name)
 
 
 def digest_of(weights: Tensors, *code: Path) -> str:

@@ -41,6 +41,10 @@ class Result:
         return self.source.captured_unix_ns
 
     @property
+    def file(self) -> str | None:
+        return self.source.name
+
+    @property
     def state(self) -> State:
         if self.prediction is None:
             return "no_signal"

@@ -1,5 +1,6 @@
 """What every command shares: `--version`, one-line errors, exit statuses and progress bars."""
 
+import io
 import logging
 import re
 import sys
@@ -31,6 +32,8 @@ def run_command(command: Callable[..., None] | typer.Typer) -> None:
         app = typer.Typer(add_completion=False, rich_markup_mode=None)
         app.command()(command)
     _show_log()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name may lie outside its encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         sys.exit(app(standalone_mode=False))
     except typer.TyperException as error:

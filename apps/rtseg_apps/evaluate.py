@@ -13,7 +13,7 @@ from rtseg_apps.command import run_command, say, track
 from rtseg_apps.options import ToolValues
 
 if TYPE_CHECKING:
-    from rtseg.evaluation.report import Plot
+    from rtseg.evaluation.report import Section
 
 
 def evaluate(
@@ -56,9 +56,9 @@ def evaluate(
         report.parent.mkdir(parents=True, exist_ok=True)  # a bad path fails before the long work
     for video in flicker or ():
         open_source(video).close()  # as does a video that cannot be read
-    sections: list[Table | Plot] = []
+    sections: list[Section] = []
 
-    def add(*new: Table | Plot) -> None:
+    def add(*new: Section) -> None:
         """Tables are printed as they come, so that a later failure does not lose them."""
         sections.extend(new)
         for section in new:
@@ -77,11 +77,15 @@ def evaluate(
 
         add(*vanishing_report(count, seed, report is not None, conic_model, track))
     if report:
-        report.write_text(page("rtseg evaluation", sections), encoding="utf-8")
+        report.write_text(page("rtseg evaluation", sections), "utf-8", "backslashreplace")
         say(f"Wrote {report}.")
 
 
 def _check_report(report: Path, overwrite: bool) -> None:
+    from rtseg.video.folders import PICTURE_SUFFIXES, VIDEO_SUFFIXES
+
+    if report.suffix.lower() in PICTURE_SUFFIXES | VIDEO_SUFFIXES:  # it may be one of the inputs
+        raise InputError(f"{report} names a picture or a video: end the report's name in .html.")
     if report.is_dir():
         raise InputError(f"{report} is a folder: give --report a file, such as report.html.")
     if report.exists() and not overwrite:
@@ -92,7 +96,7 @@ def _check_report(report: Path, overwrite: bool) -> None:
 
 def _segmentation(
     data: list[Path], model: Path | None, engine: str, tool_values: str | None, plots: bool
-) -> list[Table | Plot]:
+) -> list[Section]:
     from rtseg import Segmenter
     from rtseg.evaluation.marks import mark_frames
     from rtseg.evaluation.tables import segmentation_tables

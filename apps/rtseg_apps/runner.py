@@ -61,7 +61,7 @@ class Runner:
             self._process(source, segmenter, outputs)
 
     def _run_archive(self, archive: Playlist) -> None:
-        settings = {k: str(v) for k, v in asdict(self._options).items() if k not in _NOT_SETTINGS}
+        settings = {k: v for k, v in asdict(self._options).items() if k not in _NOT_SETTINGS}
         jobs = plan(archive, self._options.output_options(), settings)
         waiting = [job for job in jobs if not job.is_done()]
         if len(waiting) < len(jobs):

@@ -4,14 +4,14 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from rtseg.evaluation.marks import HINDSIGHT, STRATEGIES, Mark, false_alarms, most_disputed, worst
-from rtseg.evaluation.report import Plot
+from rtseg.evaluation.report import Gallery, Plot
 from rtseg.evaluation.tables import dice_of
 from rtseg.segmentation.features import SHAPE_FEATURES
 
 BLUE, ORANGE = "#0072b2", "#d55e00"
 
 
-def segmentation_plots(marks: list[Mark]) -> list[Plot]:
+def segmentation_plots(marks: list[Mark]) -> list[Plot | Gallery]:
     plots = []
     if with_tool := [mark for mark in marks if mark.has_tool]:
         title = "Features against the predicted gain of rect over polar"
@@ -25,7 +25,9 @@ def segmentation_plots(marks: list[Mark]) -> list[Plot]:
     }
     legend = "The truth is outlined in white and the mask in cyan."
     return plots + [
-        Plot(name, _gallery(shown), legend) for name, shown in galleries.items() if shown
+        Gallery(name, [(f"{mark.video}/{mark.name}", _outlined(mark)) for mark in shown], legend)
+        for name, shown in galleries.items()
+        if shown
     ]
 
 
@@ -56,14 +58,13 @@ def _feature_panels(marks: list[Mark]) -> Figure:
     return figure
 
 
-def _gallery(marks: list[Mark]) -> Figure:
-    figure = Figure((11, 2.5 * len(marks)), layout="constrained")
-    for row, mark in zip(figure.subplots(len(marks), 3, squeeze=False), marks, strict=True):
-        for panel, (strategy, picture) in zip(row, mark.pictures.items(), strict=True):
-            panel.imshow(picture)
-            panel.set_axis_off()
-            dice, share = mark.dice[strategy], mark.marked_share[strategy]
-            score = f"{dice:.2f}" if mark.has_tool else f"{share:.1%} marked"
-            title = f"{mark.video}/{mark.name}\n{strategy}: {score}"
-            panel.set_title(title, fontsize=9, parse_math=False)
+def _outlined(mark: Mark) -> Figure:
+    figure = Figure((11, 2.4), layout="constrained")
+    panels = figure.subplots(1, len(mark.pictures))
+    for panel, (strategy, picture) in zip(panels, mark.pictures.items(), strict=True):
+        panel.imshow(picture)
+        panel.set_axis_off()
+        dice, share = mark.dice[strategy], mark.marked_share[strategy]
+        score = f"{dice:.2f}" if mark.has_tool else f"{share:.1%} marked"
+        panel.set_title(f"{strategy}: {score}", fontsize=9)
     return figure

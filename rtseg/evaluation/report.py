@@ -20,6 +20,7 @@ p { color: #556070; margin: 0.2rem 0 0.7rem; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: 0.25rem 0.8rem; border-bottom: 1px solid #dde2e8; text-align: right; }
 th:first-child, td:first-child { text-align: left; }
+figure { margin: 0.8rem 0; }
 img { max-width: 100%; }
 """
 
@@ -31,13 +32,35 @@ class Plot:
     note: str = ""
 
     def html(self) -> str:
-        png = io.BytesIO()
-        self.figure.savefig(png, format="png", dpi=100, metadata={"Software": None})
-        data = base64.b64encode(png.getvalue()).decode()
-        return f'<img alt="{escape(self.title)}" src="data:image/png;base64,{data}">'
+        return _image(self.figure, self.title)
 
 
-def page(title: str, sections: Sequence[Table | Plot]) -> str:
+@dataclass(frozen=True)
+class Gallery:
+    """Captions are text in the page, since a figure's font lacks most of the world's scripts."""
+
+    title: str
+    captioned: Sequence[tuple[str, Figure]]
+    note: str = ""
+
+    def html(self) -> str:
+        return "\n".join(
+            f"<figure><figcaption>{escape(caption)}</figcaption>{_image(figure, caption)}</figure>"
+            for caption, figure in self.captioned
+        )
+
+
+type Section = Table | Plot | Gallery
+
+
+def _image(figure: Figure, description: str) -> str:
+    png = io.BytesIO()
+    figure.savefig(png, format="png", dpi=100, metadata={"Software": None})
+    data = base64.b64encode(png.getvalue()).decode()
+    return f'<img alt="{escape(description)}" src="data:image/png;base64,{data}">'
+
+
+def page(title: str, sections: Sequence[Section]) -> str:
     body = [f"<h2>{escape(s.title)}</h2>\n<p>{escape(s.note)}</p>\n{s.html()}" for s in sections]
     head = f'<meta charset="utf-8"><title>{escape(title)}</title><style>{STYLE}</style>'
     return "\n".join(["<!doctype html>", head, f"<h1>{escape(title)}</h1>", *body, ""])

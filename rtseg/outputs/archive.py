@@ -1,11 +1,13 @@
 """A folder of videos: where each one's outputs go, and which of them are already done."""
 
+import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Literal
 
+from rtseg import model_folder
 from rtseg.errors import InputError
 from rtseg.outputs.destinations import SUFFIXES, OutputOptions, check_suffix
 from rtseg.video.folders import output_stems
@@ -45,7 +47,7 @@ class Job:
         return json.dumps({"state": state, "video": video, "settings": dict(self.settings)})
 
 
-def plan(archive: Source, outputs: OutputOptions, settings: Mapping[str, str]) -> list[Job]:
+def plan(archive: Source, outputs: OutputOptions, settings: Mapping[str, object]) -> list[Job]:
     """`out/rows.csv` stands for `out/rows/VIDEO.csv`; a name with no suffix is the folder."""
     given = {
         each.name: path
@@ -58,11 +60,20 @@ def plan(archive: Source, outputs: OutputOptions, settings: Mapping[str, str]) -
             raise InputError(f"{folder} is the source: record into another folder.")
         check_suffix(kind, folder.parent / f"{folder.name}{suffix}")
     stems = output_stems(archive.files)
+    noted = {name: _as_noted(value) for name, value in settings.items()}
     jobs = []
     for video in archive.files:
         paths = {kind: folder / (stems[video.name] + end) for kind, (folder, end) in places.items()}
-        jobs.append(Job(video, replace(outputs, **paths), settings))  # type: ignore[arg-type]
+        jobs.append(Job(video, replace(outputs, **paths), noted))  # type: ignore[arg-type]
     return jobs
+
+
+def _as_noted(setting: object) -> str:
+    """A model or a calibration counts by its contents, which may be replaced under one name."""
+    if not isinstance(setting, Path):
+        return str(setting)
+    files = filter(Path.is_file, [setting, *(setting / name for name in model_folder.FILES)])
+    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()
 
 
 def _folder_and_suffix(kind: str, path: Path) -> tuple[Path, str]:

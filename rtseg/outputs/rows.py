@@ -27,7 +27,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
 def as_row(result: Result) -> Row:
-    optional = {"captured_unix_ns": result.captured_unix_ns, "file": result.source.name}
+    optional = {"captured_unix_ns": result.captured_unix_ns, "file": result.file}
     return {
         "frame": result.frame,
         "time_s": round(result.time_s, 6),

@@ -48,7 +48,10 @@ class Model:
         with model_folder.reading(folder, "model", "rtseg-train"):
             card = _checked(model_folder.read_card(folder))
             files = (model_folder.read_tensors(folder, name) for name in ("weights", "selectors"))
-            return cls(card, *files)
+            model = cls(card, *files)
+            if not all(map(model.selector, ("auto", "features", "cnn"))):
+                raise ValueError("selectors.safetensors does not hold the selectors")
+            return model
 
     def save(self, folder: Path) -> None:
         card = asdict(self.card)

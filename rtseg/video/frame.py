@@ -29,13 +29,13 @@ class Frame:
 
     @classmethod
     def from_rgb(cls, rgb: Picture) -> Frame:
-        """Check an array from a caller, and wrap it."""
+        """Check an array from a caller, and copy it: cameras fill the same buffer again."""
         is_array = isinstance(rgb, np.ndarray)
         if not is_array or rgb.dtype != np.uint8 or rgb.shape[2:] != (3,):
             found = f"{rgb.dtype} {rgb.shape}" if is_array else type(rgb).__name__
             raise InputError(f"Got {found}: give an RGB array, uint8 (height, width, 3).")
         check_size("The array", rgb.shape[1], rgb.shape[0])
-        return cls(np.ascontiguousarray(rgb))
+        return cls(np.array(rgb, order="C"))
 
     @property
     def width(self) -> int:

@@ -42,7 +42,7 @@ class ArraySource(Relayed):
             rgb, time_s = item if self.has_callers_times else (item, own_s)
             if not isinstance(time_s, int | float | np.number) or not math.isfinite(time_s):
                 raise InputError(f"Frame {index} has the time {time_s!r}: give it in seconds.")
-            # A copy, because camera libraries fill the same buffer again.
-            picture = left_eye_of_rgb(Frame.from_rgb(cast(Picture, rgb)).rgb(), self.options.stereo)
+            copied = cast(Picture, Frame.from_rgb(cast(Picture, rgb)).picture)
+            picture = left_eye_of_rgb(copied, self.options.stereo)
             frame = Frame(picture, index, float(time_s), continues=index > 0)
             yield arrived(frame, now_s) if self.is_camera else frame

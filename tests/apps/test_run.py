@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ import pytest
 import no_network
 from live_camera import RtspCamera
 from rtseg.outputs.outputs import Outputs
+from rtseg.segmentation.model import Model
 from rtseg_apps import run as run_command
 from video_files import count_to, numbers, read, write_video
 
@@ -135,6 +137,17 @@ def test_an_archive_run_with_other_settings_is_neither_skipped_nor_replaced(run,
     assert "--overwrite" in said
     assert run("--source videos --results out --overwrite")[0] == 0
     assert len(rows_of(tmp_path / "out/a.jsonl")) == 6
+
+
+def test_an_archive_is_not_done_for_a_model_that_was_trained_again(run, archive, tmp_path):
+    model, line = Model.load(), "--source videos --results out --max-frames 1 --model m"
+    model.save(tmp_path / "m")
+    run(line)
+    assert "2 of 2 videos are already done" in run(line)[1]
+    replace(model, card=replace(model.card, rect_share=0.9)).save(tmp_path / "m")
+    status, said = run(line)
+    assert status == 1
+    assert "--overwrite" in said
 
 
 def test_finished_outputs_are_not_replaced_because_another_is_missing(run, archive, tmp_path):

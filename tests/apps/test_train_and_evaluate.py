@@ -20,17 +20,18 @@ def test_a_trained_model_is_scored_in_a_self_contained_report(call, tmp_path, ca
     status, printed, _ = call(evaluate, data, *options, "--flicker", data / "case1/images")
     assert status == 0
     assert all(word in printed for word in ["hindsight", "regret", "case1", "blinking"])
-    assert re.findall(r'(?:src|href)="(.{5})', report.read_text("utf-8")) == ["data:"] * 4
+    assert re.findall(r'(?:src|href)="(.{5})', report.read_text("utf-8")) == ["data:"] * 14
 
 
 def test_tool_free_footage_is_scored_for_false_alarms(call, tmp_path):
     picture = read(sample_video(), every=1000)[0].rgb()  # whose tools the mask leaves out
-    save(tmp_path / "a.png", picture)
-    save(tmp_path / "a_mask.png", 0 * picture)
+    save(tmp_path / "手術/a.png", picture)
+    save(tmp_path / "手術/a_mask.png", 0 * picture)
     status, printed, _ = call(evaluate, tmp_path, "--report", tmp_path / "r.html")
     assert status == 0
     assert re.search(r"False alarms by video.*(\| +1 ){4}", printed, re.DOTALL)
-    assert (tmp_path / "r.html").read_text("utf-8").count("<img") == 1
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert re.findall("<figcaption>(.*?)<", page) == ["手術/a.png"]
 
 
 @pytest.mark.parametrize(
@@ -46,6 +47,7 @@ def test_tool_free_footage_is_scored_for_false_alarms(call, tmp_path):
         (evaluate, [".", "--flicker", "nope.mp4"], "nope.mp4"),
         (evaluate, ["."], "holds no pictures"),
         (evaluate, [".", "--report", ".", "--overwrite"], "is a folder"),
+        (evaluate, ["--flicker", "v.mp4", "--report", "v.mp4", "--overwrite"], "in .html"),
     ],
 )
 def test_a_wrong_call_gives_one_line(call, tmp_path, monkeypatch, command, arguments, cause):

@@ -1,6 +1,8 @@
 import json
+import os
 import shutil
 from collections import defaultdict
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -97,6 +99,28 @@ def test_a_model_that_cannot_be_used_is_refused(tmp_path, change, message):
     card.write_text(json.dumps(json.loads(card.read_bytes()) | change) if change else "{")
     with pytest.raises(rtseg.InputError, match=message):
         Model.load(card.parent)
+
+
+def test_a_model_with_the_wrong_file_for_its_selectors_is_refused(tmp_path):
+    model = Model.load()
+    replace(model, selectors=model.weights).save(tmp_path)
+    with pytest.raises(rtseg.InputError, match="does not hold the selectors"):
+        rtseg.Segmenter(model=tmp_path)
+
+
+def test_saving_a_model_spares_a_backup_made_of_links(tmp_path):
+    model = Model.load()
+    model.save(tmp_path / "own")
+    shutil.copytree(tmp_path / "own", tmp_path / "backup", copy_function=os.link)
+    replace(model, card=replace(model.card, rect_share=0.9)).save(tmp_path / "own")
+    assert Model.load(tmp_path / "backup").card == model.card != Model.load(tmp_path / "own").card
+
+
+def test_a_result_keeps_its_picture_when_the_buffer_is_filled_again(segmenter, picture):
+    buffer = picture.copy()
+    result = segmenter.segment(buffer)
+    buffer[:] = 0
+    assert np.array_equal(result.source.rgb(), picture)
 
 
 def test_the_shipped_model_holds_on_real_frames(segmenter, real_data):
