@@ -6,8 +6,11 @@ from pathlib import Path
 
 import safetensors.torch
 import torch
+from safetensors import SafetensorError
 from torch import Tensor, nn
 from torch.optim import Optimizer
+
+from rtseg.errors import InputError, RunError
 
 EVERY_S = 30
 
@@ -33,7 +36,10 @@ class Checkpoint:
         for owner, (_, moments) in self._owners.items():
             state |= {f"moments/{owner}/{name}": value for name, value in moments.items()}
         partial = self._path.with_suffix(".partial")
-        safetensors.torch.save_file({k: v.contiguous() for k, v in state.items()}, partial)
+        try:
+            safetensors.torch.save_file({k: v.contiguous() for k, v in state.items()}, partial)
+        except SafetensorError as error:
+            raise RunError(f"Cannot write {self._path} ({error}): make room, and rerun.") from error
         partial.replace(self._path)
         self._saved_at = time.monotonic()
 
@@ -41,7 +47,10 @@ class Checkpoint:
         """Gives the steps done; 0 if nothing has been saved."""
         if not self._path.exists():
             return 0
-        state, modules = safetensors.torch.load_file(self._path), {}
+        try:
+            state, modules = safetensors.torch.load_file(self._path), {}
+        except SafetensorError as error:
+            raise InputError(f"{self._path} is damaged: delete it to start again.") from error
         for key, value in state.items():
             match key.split("/"):
                 case "modules", name:

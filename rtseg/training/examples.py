@@ -70,10 +70,13 @@ def split(
 
 
 def _named(counts: Counter[str], patterns: Sequence[str]) -> set[str]:
+    videos: set[str] = set()
     for pattern in patterns:
-        if not fnmatch.filter(counts, pattern):
+        matching = [pattern] if pattern in counts else fnmatch.filter(counts, pattern)
+        if not matching:
             raise InputError(f"No video is named {pattern!r}: one is named {min(counts)!r}.")
-    return {video for pattern in patterns for video in fnmatch.filter(counts, pattern)}
+        videos.update(matching)
+    return videos
 
 
 def _set_aside(counts: Counter[str], recipe: Recipe) -> set[str]:

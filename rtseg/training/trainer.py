@@ -25,6 +25,8 @@ from rtseg.training.trials import mean_dice, run_trials, variants_of
 
 # With fewer held-out frames than this, new selectors would be worse than inherited ones.
 FRAMES_TO_REFIT = 20
+# A run has diverged if its Dice on so many of its own training frames falls by this much.
+FRAMES_TO_WATCH, WORST_FALL = 16, 0.3
 
 
 class Track(Protocol):
@@ -64,6 +66,8 @@ def train(job: Job, track: Track, say: Callable[[str], None]) -> Model:
     for other in set(job.out.glob("checkpoint-*.safetensors")) - {checkpoint}:
         say(f"Not resuming from {other}, which had other data or options.")
     before = mean_dice(run_trials(network, held_out, recipe, 1)) if job.start else {}
+    sample = training[:: -(-len(training) // FRAMES_TO_WATCH)]
+    skill = _skill(network, sample, recipe) if job.start else 0
     descent = Descent(network, recipe, checkpoint)
     if descent.step:
         say(f"Resuming from step {descent.step}.")
@@ -76,7 +80,8 @@ def train(job: Job, track: Track, say: Callable[[str], None]) -> Model:
         merge(descent.averaged, start, recipe.keep, batches)
 
     weights = stored(descent.averaged)
-    if not all(np.isfinite(value).all() for value in weights.values()):
+    is_finite = all(np.isfinite(value).all() for value in weights.values())
+    if not is_finite or _skill(descent.averaged, sample, recipe) < skill - WORST_FALL:
         raise RunError(DIVERGED)
 
     variants = variants_of(held_out, recipe)
@@ -107,6 +112,10 @@ def _starting_network(job: Job, batches: Batches) -> torch.nn.Module:
         return network
     assert isinstance(network, MobileUNet)
     return pruned(network, batches)
+
+
+def _skill(network: torch.nn.Module, examples: Sequence[Example], recipe: Recipe) -> float:
+    return mean_dice(run_trials(network, examples, recipe, 1)).get("blend", 0)
 
 
 def _fingerprint(job: Job, training: Sequence[Example]) -> str:

@@ -20,6 +20,7 @@ from rtseg.training.selector_fit import fit_selectors
 from rtseg.training.trainer import Job, train
 from rtseg.training.trials import Trial
 from scenes import bar, labelled_folder, prediction_of, save
+from video_files import read
 
 TINY = Recipe(
     steps=4,
@@ -79,6 +80,28 @@ def test_a_run_that_diverges_writes_no_model(job, steps):
     with pytest.raises(RunError, match="lower --learning-rate"):
         run(replace(job, recipe=replace(TINY, steps=steps, learning_rate=1e8)))
     assert not (job.out / "card.json").exists()
+
+
+def test_a_run_that_forgets_what_a_tool_is_writes_no_model(job, segmenter, tmp_path):
+    picture = read(rtseg.sample_video(), every=1000)[0].rgb()
+    save(tmp_path / "known/a.png", picture)
+    save(tmp_path / "known/a_mask.png", segmenter.segment(picture).mask)
+    job = replace(job, data=[tmp_path / "known"])
+    run(replace(job, recipe=replace(TINY, size=128, learning_rate=1e-4)))
+    with pytest.raises(RunError, match="lower --learning-rate"):
+        run(replace(job, recipe=replace(TINY, size=128, learning_rate=0.3)))
+
+
+def test_a_damaged_checkpoint_is_named(tmp_path):
+    (path := tmp_path / "checkpoint.safetensors").write_text("cut short")
+    with pytest.raises(InputError, match="damaged: delete it"):
+        checkpoint.Checkpoint(path, torch.nn.Identity(), []).restore()
+
+
+def test_a_video_is_held_out_by_its_own_name_though_that_looks_like_a_pattern():
+    examples = [Example(Pair(video, 0, None), None, None, None) for video in ("a [1]", "a 1")]
+    _, held_out = split(examples, replace(TINY, held_videos=("a [1]",)))
+    assert held_out == examples[:1]
 
 
 def test_a_share_of_the_start_is_kept_and_the_batch_norms_are_fitted_again(job, monkeypatch):
