@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rtseg.arrays import Floats
+from rtseg.arrays import Floats, Mask
 from rtseg.labelled.codes import WHITE, Coded, brightness, distance, flat_values
 
 _MOST_CLASSES = 32  # more values than this come of soft edges or of compression
@@ -24,9 +24,21 @@ def classes_in(coded: Coded, known: Collection[int] = ()) -> Classes:
     if coded.is_lossy or len(values) > _MOST_CLASSES:
         return Classes(_soft_classes(coded, brightness(values).max(initial=0), known), True)
     # Values too bright to be the flat ones' edges count too, such as a thin border class.
-    flat = flat_values(coded.codes, 3) - {0}
+    flat = flat_values(coded.codes, 3)
     top = max(map(brightness, flat), default=np.inf) * _OVERSHOOT
     return Classes(flat | set(values[brightness(values) > top].tolist()), False)
+
+
+def has_soft_edges(codes: Floats) -> bool:
+    """Whether there are many values that are no class's."""
+    count = len(np.unique(codes))
+    return count > _MOST_CLASSES and count > _MOST_CLASSES + len(flat_values(codes, 3))
+
+
+def up_to_soft_edge(codes: Floats, code: int, classes: set[int]) -> Mask:
+    """The pixels of class `code`, as far as halfway to the nearest other class."""
+    gap = min(distance(code, other) for other in (classes | {0}) - {code})
+    return np.asarray(distance(codes, code) < gap / 2)
 
 
 def is_shaded(levels: Floats, level: Floats) -> bool:
@@ -39,10 +51,13 @@ def _soft_classes(coded: Coded, peak: int, known: Collection[int]) -> set[int]:
     """The flat values, each taken for black, white or a known class if it is near one."""
     classes: set[int] = set()
     slack = max(peak // 8, 4)
-    for code in sorted(flat_values(coded.codes, 9), reverse=True):
+    flat = flat_values(coded.codes, 9)
+    for code in sorted(flat, reverse=True):
         near = (other for other in (0, WHITE, *known, *classes) if distance(code, other) <= slack)
         classes.add(next(near, code))
     # Class numbers are near black too, in a mask that was touched up with a soft white brush.
-    if not coded.is_lossy and 0 in (wide := flat_values(coded.codes, _WIDEST_BLOCK + 1)):
-        classes |= {code for code in wide if brightness(code) <= slack}
+    dark = {code for code in flat if brightness(code) <= slack}
+    if dark and not coded.is_lossy:
+        has_true_black = flat_values(coded.codes == 0, _WIDEST_BLOCK + 1)
+        classes |= dark & flat_values(coded.codes, _WIDEST_BLOCK + 1) if has_true_black else set()
     return classes - {0}

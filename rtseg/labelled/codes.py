@@ -13,14 +13,15 @@ from rtseg.errors import InputError
 
 WHITE = 255
 _COLOUR = 1 << 24  # marks a code as packed RGB
-_FAINTEST_PAINT = 24  # of alpha; an eraser may leave less
+_OPAQUE = 255
+_FAINTEST_PAINT = 24  # an eraser may leave this much alpha
 
 
 class Coded(NamedTuple):
     codes: Floats
     indices: Floats | None = None  # into a palette of colours, where they may number the classes
     is_lossy: bool = False
-    is_black_paint: bool = False  # on transparency, and given as white
+    is_black_paint: bool = False  # on transparency, so that the codes are its alpha
 
 
 def read_codes(path: Path) -> Coded:
@@ -77,10 +78,10 @@ def distance(codes: Floats | int, code: int) -> Floats:
 
 
 def flat_values(codes: Floats, side: int) -> set[int]:
-    """Those that fill a square somewhere, which the values in a soft edge do not."""
+    """Those, but for 0, that fill a square somewhere, as the values in a soft edge do not."""
     square = np.ones((side, side), np.uint8)
     is_flat = cv2.morphologyEx(codes.astype(np.float64), cv2.MORPH_GRADIENT, square) == 0
-    return set(np.unique(codes[is_flat]).tolist())
+    return set(np.unique(codes[is_flat & (codes != 0)]).tolist())
 
 
 def _channel(codes: Floats | int, channel: int) -> Floats:
@@ -102,20 +103,22 @@ def _of_pixels(image: Image.Image) -> Coded:
         return Coded(np.asarray(levels.round() if image.mode == "F" else levels, np.int32))
     rgba = np.asarray(image.convert("RGBA"))
     codes, alpha = _packed(rgba[..., :3]), rgba[..., 3]
-    if alpha.min() == WHITE or np.array_equal(alpha, codes):  # or one channel, saved as four
+    if alpha.min() == _OPAQUE or np.array_equal(alpha, codes):  # or one channel, saved as four
         return Coded(codes)
     if (colour_alpha := alpha * (codes != 0)).any():
         return Coded(codes * _painted(colour_alpha))
-    black = _painted(alpha)
+    black = alpha > alpha.max() // 2
     # Black that fills the picture or lines its edge is a background from which a tool was erased.
     edge = np.concatenate([black[0], black[-1], black[:, 0], black[:, -1]])
     is_paint = 0 < black.mean() < 0.5 and edge.mean() < 0.5
-    return Coded(black * np.int32(WHITE * is_paint), is_black_paint=bool(is_paint))
+    return Coded(alpha * np.int32(is_paint), is_black_paint=bool(is_paint))
 
 
 def _painted(alpha: Floats) -> Mask:
     """Cuts a soft edge down its middle, though the paint itself may be sheer."""
-    coats = [coat for coat in flat_values(alpha, 9) if coat > _FAINTEST_PAINT]
+    if alpha.max() == 1 or np.isin(alpha, (0, _OPAQUE)).all():
+        return np.asarray(alpha > 0)
+    coats = [coat for coat in flat_values(alpha, 3) if coat > _FAINTEST_PAINT]
     return np.asarray(alpha > max(min(coats, default=alpha.max()) // 2, _FAINTEST_PAINT))
 
 

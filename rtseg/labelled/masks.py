@@ -1,6 +1,5 @@
 """Tell tool from background in a data set's masks, or refuse to guess."""
 
-from collections import defaultdict
 from pathlib import Path
 
 import cv2
@@ -8,13 +7,14 @@ import numpy as np
 
 from rtseg.arrays import Floats, Mask
 from rtseg.errors import InputError
-from rtseg.labelled.classes import classes_in, is_shaded
+from rtseg.labelled.classes import classes_in, has_soft_edges, is_shaded, up_to_soft_edge
 from rtseg.labelled.codes import (
     WHITE,
     Coded,
     as_colour,
     brightness,
     distance,
+    flat_values,
     parse,
     read_codes,
     spelt,
@@ -34,7 +34,9 @@ class MaskReader:
         self._tool_codes = {} if tool_values is None else parse(tool_values)
         self._unseen = dict(self._tool_codes)
         self._classes: set[int] = set()
-        self._marked: dict[Path, dict[bool, Path]] = defaultdict(dict)  # by folder, and black paint
+        self._names_a_bright_value = any(brightness(code) >= _BRIGHT for code in self._tool_codes)
+        self._black_paint: dict[Path, Path] = {}  # for each folder with any, one such mask
+        self._folders_in_colour: set[Path] = set()
 
     def unseen_values(self) -> str:
         """The tool values that no mask so far has held."""
@@ -53,14 +55,16 @@ class MaskReader:
             return np.asarray(coded.codes != 0)
         if not self._tool_codes:
             return self._only_class(coded, levels, path)
-        return self._named_classes(coded, levels, path)
+        return self._named_classes(coded, path)
 
     def _refuse_odd_paint(self, path: Path, is_black_paint: bool) -> None:
-        marked = self._marked[path.parent]
-        marked[is_black_paint] = path
-        if len(marked) > 1:
+        if is_black_paint:
+            self._black_paint[path.parent] = path
+        else:
+            self._folders_in_colour.add(path.parent)
+        if path.parent in self._folders_in_colour and (odd := self._black_paint.get(path.parent)):
             raise InputError(
-                f"The black in {marked[True]} may be a tool, or a background that was partly "
+                f"The black in {odd} may be a tool, or a background that was partly "
                 "erased: fill in its transparency, and colour any tool as in the masks beside it."
             )
 
@@ -73,39 +77,32 @@ class MaskReader:
         # Cuts a soft edge down its middle. Black may come out of JPEG a little grey.
         return np.asarray(levels > max(level, _FAINTEST_JPEG * coded.is_lossy) // 2)
 
-    def _named_classes(self, coded: Coded, levels: Floats, path: Path) -> Mask:
+    def _named_classes(self, coded: Coded, path: Path) -> Mask:
         codes = coded.codes
         if (colour := as_colour(list(self._tool_codes))) and (codes == colour).any():
             raise InputError(
                 f"The tool values may be three classes, or a colour in {path}: "
                 f"give the colour as '{spelt(colour)}'."
             )
-        found = {
-            code: _near(codes, code, path) if coded.is_lossy else codes == code
-            for code in self._tool_codes
-        }
-        if coded.indices is not None:
-            found |= {code: found[code] | (coded.indices == code) for code in found if code}
-        if any(_level(code) >= _BRIGHT for code in found):
-            classes, is_soft = classes_in(coded)
-            if brightest := self._brightest_tool(classes, int(codes.flat[levels.argmax()])):
-                if is_soft:  # the edge passes through the darker values, in thin lines
-                    found = {code: _without_lines(mask) for code, mask in found.items()}
-                code, level = brightest
-                found[code] = levels > level // 2
-        for code in (code for code, mask in found.items() if mask.any()):
-            self._unseen.pop(code, None)
-        return np.asarray(np.any(list(found.values()), axis=0))
-
-    def _brightest_tool(self, classes: set[int], peak: int) -> tuple[int, int] | None:
-        """A named value that outshines the other classes, and its level in this mask."""
-        *others, top = sorted(classes, key=_level) or [peak]
-        if any(_level(other) > _level(top) // 2 for other in others):
-            return None
-        slack = 0 if classes else _JPEG_SLACK  # a thin, soft stroke falls short of its colour
-        seen = WHITE if top == _DEEP_WHITE else top
-        bright = (code for code in self._tool_codes if _level(code) >= _BRIGHT)
-        return next(((code, _level(top)) for code in bright if distance(seen, code) <= slack), None)
+        named = np.zeros(codes.shape, bool)
+        is_soft = not coded.is_lossy and self._names_a_bright_value and has_soft_edges(codes)
+        classes = classes_in(coded).codes if is_soft else set()
+        for code in self._tool_codes:
+            value = _DEEP_WHITE if code == WHITE and _has_deep_white(codes) else code
+            if coded.is_lossy:
+                found = _near(codes, code, path)
+            elif not is_soft:
+                found = codes == value
+            elif brightness(value) >= _BRIGHT and (value in classes or not classes):
+                found = up_to_soft_edge(codes, value, classes - self._tool_codes.keys())
+            else:  # a soft edge passes through other values, in thin lines
+                found = _without_lines(codes == value)
+            if coded.indices is not None and code:
+                found |= coded.indices == code
+            if found.any():
+                self._unseen.pop(code, None)
+                named |= found
+        return named
 
     def _refuse_several(self, classes: set[int], path: Path) -> None:
         self._classes |= classes
@@ -118,8 +115,8 @@ class MaskReader:
             )
 
 
-def _level(code: int) -> int:
-    return int(brightness(code))
+def _has_deep_white(codes: Floats) -> bool:
+    return bool(codes.max() == _DEEP_WHITE) and WHITE not in flat_values(codes, 3)
 
 
 def _without_lines(mask: Mask) -> Mask:

@@ -9,13 +9,13 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
-import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
-from rtseg.arrays import Floats, Picture
+from rtseg.arrays import Picture
 from rtseg.errors import InputError
 from rtseg.video.cores import codec_threads
+from rtseg.video.depth import eight_bit, read_deep
 from rtseg.video.display import left_eye_of_rgb
 from rtseg.video.frame import MAX_SIDE_PX, Frame, check_size
 from rtseg.video.source import DEFAULT_RATE, Source, SourceOptions
@@ -24,8 +24,7 @@ from rtseg.video.timing import frames_overdue
 log = logging.getLogger(__name__)
 
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM")
-_DEEP_RGB = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR_RGB
-_SENSOR_DEPTHS = (8, 10, 12)  # in bits; cameras put these in 16-bit files without scaling them
+_TOP_OF_12_BITS = 16  # in the high byte of 16
 
 
 class Pictures(Source):
@@ -92,14 +91,14 @@ def read_picture(path: Path) -> Picture:
             if image.format == "TIFF" and getattr(image, "is_animated", False):
                 _warn_of_pages(path)
             if image.mode.startswith(("I", "F")):  # deep grey, which Pillow would clip to 255
-                return np.dstack([_eight_bit(np.asarray(image))] * 3)
+                grey = np.dstack([np.asarray(image)] * 3)
+                is_full_range = image.format == "PPM" and image.mode != "F"  # its header has one
+                return (grey >> 8).astype(np.uint8) if is_full_range else eight_bit(grey, path)
             image.info.pop("transparency", None)
             picture = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
-            # Pillow keeps the high byte of deep colour, which a 12-bit camera leaves nearly empty.
-            if image.format in ("PNG", "TIFF") and picture.max() < 16:
-                deep = cv2.imdecode(np.fromfile(path, np.uint8), _DEEP_RGB)
-                return picture if deep is None else _eight_bit(deep)
-            return picture
+            may_be_deep = image.format in ("PNG", "TIFF") and picture.max() < _TOP_OF_12_BITS
+            deep = read_deep(path) if may_be_deep else None
+            return picture if deep is None else eight_bit(deep, path)
     except InputError:
         raise
     except Image.DecompressionBombError:
@@ -107,15 +106,6 @@ def read_picture(path: Path) -> Picture:
     except (OSError, ValueError, SyntaxError) as error:
         cause = getattr(error, "strerror", None) or "it is not a picture, or is damaged"
         raise InputError(f"Cannot read {path}: {cause}. Check that it opens.") from None
-
-
-def _eight_bit(samples: Floats) -> Picture:
-    """Files do not say how much of their range is used, so the brightest sample must."""
-    peak = samples.max()
-    if samples.dtype.kind == "f" and peak <= 1:
-        return np.asarray((samples * 255).round().clip(0), np.uint8)
-    depth = next((bits for bits in _SENSOR_DEPTHS if peak < 1 << bits), 16)
-    return np.asarray((samples / (1 << depth - 8)).clip(0, 255), np.uint8)
 
 
 @cache

@@ -78,8 +78,23 @@ def test_naming_white_changes_nothing_in_a_white_mask(tmp_path, mask, tool_value
     assert np.array_equal(read, SOFT > 127)
 
 
-def test_a_class_that_is_merely_near_a_named_one_is_no_tool(tmp_path):
-    assert not MaskReader("220")(save(tmp_path / "m.png", TOOL * np.uint8(200))).any()
+@pytest.mark.parametrize(
+    ("tool", "other", "thickness"), [(220, 200, 8), (255, 170, 2), (255, 65535, 8), (1001, 1002, 2)]
+)
+def test_a_class_that_is_not_named_is_no_tool(tmp_path, tool, other, thickness):
+    mask = np.select([TOOL, bar(row=8, thickness=thickness)], [tool, other]).astype(np.uint16)
+    assert np.array_equal(MaskReader(str(tool))(save(tmp_path / "m.png", mask)), TOOL)
+
+
+def test_a_soft_edge_between_two_colours_is_cut_down_its_middle(tmp_path):
+    path = save(tmp_path / "m.png", np.dstack([255 - SOFT, SOFT, 0 * SOFT]))
+    assert np.array_equal(MaskReader("#00ff00")(path), SOFT > 127)
+
+
+def test_a_thin_class_among_many_is_not_taken_for_a_soft_edge(tmp_path):
+    mask = np.indices((256, 256), np.uint8)[1] // 6 + 10
+    mask[9], mask[20:60] = 7, 255
+    assert MaskReader("7,255")(save(tmp_path / "m.png", mask)).sum() == 41 * 256
 
 
 def test_sheer_strokes_count_whether_or_not_they_overlap(tmp_path):

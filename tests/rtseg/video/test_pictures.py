@@ -66,10 +66,26 @@ def test_a_sensors_few_bits_in_a_deep_file_are_not_read_as_black(tmp_path, suffi
     assert np.array_equal(*(frame.rgb() for frame in read(tmp_path)))
 
 
-def test_a_float_picture_is_scaled_and_a_dark_one_is_not(tmp_path):
-    Image.fromarray(np.full((8, 8), 0.4, np.float32)).save(tmp_path / "a.tif")
-    Image.new("RGB", (8, 8), (9, 9, 9)).save(tmp_path / "b.png")
-    assert [frame.rgb().mean() for frame in read(tmp_path)] == [102, 9]
+@pytest.mark.parametrize(
+    ("levels", "read_as"), [((4000, 800), [250, 50]), ((51200, 200), [200, 0])]
+)
+def test_a_dark_frame_has_the_depth_of_those_beside_it(tmp_path, levels, read_as):
+    for name, level in zip("ab", levels, strict=True):
+        cv2.imwrite(str(tmp_path / f"{name}.png"), np.full((8, 8, 3), level, np.uint16))
+    assert [frame.rgb().mean() for frame in read(tmp_path)] == read_as
+
+
+@pytest.mark.parametrize("white", [1, 255])
+def test_a_float_picture_is_scaled_despite_an_overshoot_or_a_gap(tmp_path, white):
+    samples = np.full((8, 8), 0.4 * white, np.float32)
+    samples[0, :2] = 1.03 * white, np.nan
+    Image.fromarray(samples).save(tmp_path / "a.tif")
+    assert read(tmp_path)[0].rgb()[0, :3, 0].tolist() == [255, 0, 102]
+
+
+def test_a_dark_picture_of_8_bits_stays_as_it_is(tmp_path):
+    Image.new("RGBA", (8, 8), (9, 9, 9, 100)).save(tmp_path / "a.tif")
+    assert read(tmp_path)[0].rgb().mean() == 9
 
 
 def test_the_unread_pages_of_a_tiff_are_named_once(tmp_path, caplog):
