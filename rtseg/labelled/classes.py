@@ -57,7 +57,11 @@ def _soft_classes(coded: Coded, peak: int, known: Collection[int]) -> set[int]:
         classes.add(next(near, code))
     # Class numbers are near black too, in a mask that was touched up with a soft white brush.
     dark = {code for code in flat if brightness(code) <= slack}
-    if dark and not coded.is_lossy:
-        has_true_black = flat_values(coded.codes == 0, _WIDEST_BLOCK + 1)
-        classes |= dark & flat_values(coded.codes, _WIDEST_BLOCK + 1) if has_true_black else set()
+    if dark and not coded.is_lossy and _has_true_black(coded.codes):
+        classes |= dark & flat_values(coded.codes, _WIDEST_BLOCK + 1)
     return classes - {0}
+
+
+def _has_true_black(codes: Floats) -> bool:
+    """Without it, a dark value is the background."""
+    return bool(flat_values(codes == 0, _WIDEST_BLOCK + 1))

@@ -25,7 +25,7 @@ class MaskWriter:
                 path.unlink()
 
     def write(self, result: Result) -> None:
-        name = self._names.get(result.source.name or "", f"mask_{result.frame:07d}.png")
+        name = self._names.get(result.file or "", f"mask_{result.frame:07d}.png")
         _, png = cv2.imencode(".png", result.mask.view(np.uint8) * np.uint8(255))
         path = self._folder / name
         path.unlink(missing_ok=True)  # it may be a link to another's file

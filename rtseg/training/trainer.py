@@ -67,7 +67,7 @@ def train(job: Job, track: Track, say: Callable[[str], None]) -> Model:
         say(f"Not resuming from {other}, which had other data or options.")
     before = mean_dice(run_trials(network, held_out, recipe, 1)) if job.start else {}
     sample = training[:: -(-len(training) // FRAMES_TO_WATCH)]
-    skill = _skill(network, sample, recipe) if job.start else 0
+    least_skill = _skill(network, sample, recipe) - WORST_FALL if job.start else 0
     descent = Descent(network, recipe, checkpoint)
     if descent.step:
         say(f"Resuming from step {descent.step}.")
@@ -80,8 +80,9 @@ def train(job: Job, track: Track, say: Callable[[str], None]) -> Model:
         merge(descent.averaged, start, recipe.keep, batches)
 
     weights = stored(descent.averaged)
-    is_finite = all(np.isfinite(value).all() for value in weights.values())
-    if not is_finite or _skill(descent.averaged, sample, recipe) < skill - WORST_FALL:
+    if not all(np.isfinite(value).all() for value in weights.values()):
+        raise RunError(DIVERGED)
+    if least_skill > 0 and _skill(descent.averaged, sample, recipe) < least_skill:
         raise RunError(DIVERGED)
 
     variants = variants_of(held_out, recipe)

@@ -15,7 +15,7 @@ from PIL import Image, ImageOps
 from rtseg.arrays import Picture
 from rtseg.errors import InputError
 from rtseg.video.cores import codec_threads
-from rtseg.video.depth import eight_bit, read_deep
+from rtseg.video.depth import SENSOR_LEVELS, eight_bit, read_deep
 from rtseg.video.display import left_eye_of_rgb
 from rtseg.video.frame import MAX_SIDE_PX, Frame, check_size
 from rtseg.video.source import DEFAULT_RATE, Source, SourceOptions
@@ -24,7 +24,6 @@ from rtseg.video.timing import frames_overdue
 log = logging.getLogger(__name__)
 
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM")
-_TOP_OF_12_BITS = 16  # in the high byte of 16
 
 
 class Pictures(Source):
@@ -91,12 +90,13 @@ def read_picture(path: Path) -> Picture:
             if image.format == "TIFF" and getattr(image, "is_animated", False):
                 _warn_of_pages(path)
             if image.mode.startswith(("I", "F")):  # deep grey, which Pillow would clip to 255
-                grey = np.dstack([np.asarray(image)] * 3)
+                deep_grey = np.asarray(image)
                 is_full_range = image.format == "PPM" and image.mode != "F"  # its header has one
-                return (grey >> 8).astype(np.uint8) if is_full_range else eight_bit(grey, path)
+                grey = deep_grey >> 8 if is_full_range else eight_bit(deep_grey, path)
+                return np.dstack([grey.astype(np.uint8)] * 3)
             image.info.pop("transparency", None)
             picture = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
-            may_be_deep = image.format in ("PNG", "TIFF") and picture.max() < _TOP_OF_12_BITS
+            may_be_deep = image.format in ("PNG", "TIFF") and picture.max() < SENSOR_LEVELS >> 8
             deep = read_deep(path) if may_be_deep else None
             return picture if deep is None else eight_bit(deep, path)
     except InputError:

@@ -60,9 +60,9 @@ def _alarm(session: Session, result: Result | None, frozen: bool) -> str:
 
 
 def _source(session: Session, result: Result | None) -> str:
-    if result is None or result.source.name in (None, session.title):
+    if result is None or result.file in (None, session.title):
         return session.title
-    return f"{session.title}: {result.source.name}"
+    return f"{session.title}: {result.file}"
 
 
 def _method(player: Player) -> str:
