@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ MAX_BYTES = 1_000_000
 # Names are compared in lower case, without underscores.
 MATRIX = ("camera_matrix", "K", "mtx", "intrinsic_matrix")
 DISTORTION = ("distortion_coefficients", "D", "dist", "dist_coeffs", "dist_coeff", "distortion")
+SIZE = ("image_size", "camera_resolution")
+REGION = ("x_offset", "y_offset", "width", "height")
 FISHEYE_MODELS = {
     "plumb_bob": False,
     "rational_polynomial": False,
@@ -68,9 +71,14 @@ def _calibration(name: str, fields: Fields) -> Calibration:
         raise ValueError("it has no distortion_coefficients or D (write [] for none)")
     if len(distortion) not in (0, 4, 5, 8, 12, 14) or any(distortion[12:]):
         raise ValueError("its distortion is not 4, 5, 8 or 12 coefficients")
+    if any(distortion) and all(number.is_integer() for number in distortion):
+        raise ValueError("its distortion is whole numbers, as if typed with decimal commas")
     fisheye = _is_fisheye(fields, distortion)
     padded = tuple((distortion + [0.0] * 12)[:12])
-    return Calibration(name, focal, principal, padded, fisheye, _size(fields))
+    size = _size(fields) or _size_pair(fields, principal)
+    if size and not (0 < x < size[0] and 0 < y < size[1]):
+        raise ValueError(f"its centre ({x:g}, {y:g}) is outside its {size[0]}x{size[1]} picture")
+    return _within_region(Calibration(name, focal, principal, padded, fisheye, size), fields)
 
 
 def _is_fisheye(fields: Fields, distortion: list[float]) -> bool:
@@ -99,6 +107,28 @@ def _size(fields: Fields) -> tuple[int, int] | None:
         case [width], [height] if min(width, height) >= 1:
             return round(width), round(height)
     raise ValueError("its image_width and image_height are not two sizes")
+
+
+def _size_pair(fields: Fields, principal: complex) -> tuple[int, int] | None:
+    """OpenCV gives the width first, and MATLAB the height; the centre shows which."""
+    match _numbers(fields, SIZE):
+        case None:
+            return None
+        case [one, other] | [one, other, 1 | 3]:
+            width, height = sorted((one, other), reverse=principal.real > principal.imag)
+            return round(width), round(height)
+    raise ValueError("its image_size is not two sizes")
+
+
+def _within_region(camera: Calibration, fields: Fields) -> Calibration:
+    """A ROS camera with an `roi` sends only that part of the picture that the matrix is for."""
+    node = _only(fields, ("roi",))
+    region = _entries(node) if isinstance(node, yaml.MappingNode) else {}
+    match [_numbers(region, (name,)) for name in REGION]:
+        case [[left], [top], [width], [height]] if min(width, height) >= 1:
+            principal = camera.principal - complex(left, top)
+            return replace(camera, principal=principal, size=(round(width), round(height)))
+    return camera
 
 
 def _numbers(fields: Fields, names: tuple[str, ...]) -> list[float] | None:

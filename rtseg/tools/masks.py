@@ -1,9 +1,12 @@
 """Masks as callers hand them over."""
 
+import cv2
 import numpy as np
 
-from rtseg.arrays import Mask
+from rtseg.arrays import Mask, Picture
 from rtseg.errors import InputError
+
+HALF_WHITE = 127
 
 
 def checked_masks(mask: Mask, visible: Mask | None) -> tuple[Mask, Mask]:
@@ -20,13 +23,26 @@ def checked_masks(mask: Mask, visible: Mask | None) -> tuple[Mask, Mask]:
 
 
 def _as_bool(array: Mask, name: str) -> Mask:
-    """Floats are probabilities; any other value but zero is set."""
+    """Probabilities and soft edges are cut at half. Among class numbers, all but zero are set."""
     array = np.asarray(array)
     if array.ndim != 2 or not array.size or array.dtype.kind not in "biuf":
         raise InputError(
             f"The {name} is {array.dtype} {array.shape}: give a bool array of (height, width)."
         )
-    return np.ascontiguousarray(array > 0.5 if array.dtype.kind == "f" else array, bool)
+    if array.dtype.kind == "f":
+        array = array > (HALF_WHITE if array.max() > HALF_WHITE else 0.5)
+    elif array.dtype == np.uint8 and array.max() > HALF_WHITE and _is_soft(array):
+        array = array > HALF_WHITE
+    return np.ascontiguousarray(array, bool)
+
+
+def _is_soft(levels: Picture) -> bool:
+    """Resizing and compression leave faint values that, unlike a class, fill no patch."""
+    faint = (levels > 0) & (levels <= HALF_WHITE)
+    if not faint.any():
+        return False
+    flat = cv2.morphologyEx(levels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) == 0
+    return bool(np.setdiff1d(levels[faint], levels[faint & flat]).size)
 
 
 def _likely_field(mask: Mask) -> Mask:

@@ -90,6 +90,18 @@ def test_every_format_gives_the_same_camera(saved, text):
     assert camera.distortion == (*BARREL, *[0] * 7)
 
 
+@pytest.mark.parametrize("size", ["cameraResolution: [640, 480]", "ImageSize: [480, 640]"])
+def test_the_size_may_be_a_pair_in_either_order(saved, size):
+    text = ROS_FILE.replace("image_width: 640\nimage_height: 480", size)
+    assert read_calibration(saved(text)).size == (640, 480)
+
+
+def test_a_region_of_interest_is_a_crop_and_not_a_resize(saved):
+    region = "roi: {x_offset: 160, y_offset: 100, width: 320, height: 240}"
+    camera = read_calibration(saved(ROS_FILE + region)).for_frame(320, 240)
+    assert (camera.focal, camera.principal) == (400 + 410j, 170 + 135j)
+
+
 def test_reads_what_opencv_writes(tmp_path):
     storage = cv2.FileStorage(str(tmp_path / "camera.yml"), cv2.FILE_STORAGE_WRITE)
     storage.write("cameraMatrix", MATRIX)
@@ -111,6 +123,8 @@ def test_reads_what_opencv_writes(tmp_path):
         ),
         (ROS_FILE.replace("400", "nan"), "line 7"),
         (ROS_FILE.replace("-0.3", "-0,3"), "4, 5, 8 or 12"),
+        (with_lens("plumb_bob", "[-0,3, 0,1, 0,001, -0,002]"), "decimal commas"),
+        (ROS_FILE.replace("330", "3305"), "outside its 640x480"),
         (ROS_FILE.replace("plumb_bob", "omni"), "distortion_model"),
         (ROS_FILE.partition("distortion_model")[0], "no distortion"),
         (ROS_FILE + "K: [1]", "twice"),

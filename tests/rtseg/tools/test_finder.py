@@ -137,6 +137,17 @@ def test_masks_of_other_types_mean_the_same():
         assert find_tools(mask) == expected
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+def test_a_soft_edge_is_cut_down_its_middle(dtype):
+    soft = cv2.GaussianBlur(SHAFT.mask * np.uint8(255), (9, 9), 2)
+    assert find_tools(soft.astype(dtype)) == find_tools(soft > 127) != find_tools(soft > 0)
+
+
+def test_every_class_of_a_label_picture_is_tool():
+    classes = SHAFT.mask * np.where(np.arange(256) < 70, 85, 255).astype(np.uint8)
+    assert find_tools(classes) == find_tools(SHAFT.mask)
+
+
 def test_nothing_is_found_outside_the_field():
     assert find_tools(~shapes.DISC, shapes.DISC) == []
 
