@@ -1,6 +1,7 @@
 """rtseg-eval"""
 
 from functools import partial
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -77,7 +78,10 @@ def evaluate(
 
         add(*vanishing_report(count, seed, report is not None, conic_model, track))
     if report:
-        report.write_text(page("rtseg evaluation", sections), "utf-8", "backslashreplace")
+        note = f"rtseg {version('rtseg')}. Segmentation model: {model or 'the shipped one'}."
+        if conic_model:
+            note += f" Conic network: {conic_model}."
+        report.write_text(page("rtseg evaluation", sections, note), "utf-8", "backslashreplace")
         say(f"Wrote {report}.")
 
 

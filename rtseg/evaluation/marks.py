@@ -32,13 +32,17 @@ class Mark:
 
     video: str
     name: str
-    has_tool: bool
+    labelled_px: int
     dice: dict[str, float]
     marked_share: dict[str, float]
     picks: dict[str, str]
     predicted_gain: float  # of rect over polar, by the feature selector
     features: Floats
     pictures: dict[str, Picture]  # kept only for the frames that a report shows
+
+    @property
+    def has_tool(self) -> bool:
+        return self.labelled_px > 0
 
     @property
     def group(self) -> str:
@@ -95,7 +99,7 @@ def _mark(frame: LabelledFrame, segmenter: Segmenter, selectors: dict[str, Selec
     return Mark(
         frame.pair.video,
         frame.pair.name,
-        bool(frame.mask.any()),
+        int(np.count_nonzero(frame.mask)),
         {name: dice(mask, frame.mask) for name, mask in masks.items()},
         {name: np.count_nonzero(mask) / mask.size for name, mask in masks.items()},
         picks,

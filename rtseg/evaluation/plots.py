@@ -14,10 +14,8 @@ BLUE, ORANGE = "#0072b2", "#d55e00"
 def segmentation_plots(marks: list[Mark]) -> list[Plot | Gallery]:
     plots = []
     if with_tool := [mark for mark in marks if mark.has_tool]:
-        title = "Features against the predicted gain of rect over polar"
-        note = "A dot for each frame. Orange crosses are the feature selector's wrong picks."
         plots.append(Plot("Dice histograms", _histograms(with_tool)))
-        plots.append(Plot(title, _feature_panels(with_tool), note))
+        plots.append(_feature_panels(with_tool))
     galleries = {
         "The worst frames": worst(marks),
         "Where the pathways differ most": most_disputed(marks),
@@ -25,7 +23,7 @@ def segmentation_plots(marks: list[Mark]) -> list[Plot | Gallery]:
     }
     legend = "The truth is outlined in white and the mask in cyan."
     return plots + [
-        Gallery(name, [(f"{mark.video}/{mark.name}", _outlined(mark)) for mark in shown], legend)
+        Gallery(name, [(_caption(mark), _outlined(mark)) for mark in shown], legend)
         for name, shown in galleries.items()
         if shown
     ]
@@ -42,11 +40,15 @@ def _histograms(marks: list[Mark]) -> Figure:
     return figure
 
 
-def _feature_panels(marks: list[Mark]) -> Figure:
+def _feature_panels(marks: list[Mark]) -> Plot:
     figure = Figure((11, 8.5), layout="constrained")
     names = [f"{mask}: {feature}" for mask in ("rect", "polar") for feature in SHAPE_FEATURES]
     features = np.stack([mark.features for mark in marks])
-    gain = np.array([mark.predicted_gain for mark in marks])
+    note = "A dot for each frame. Orange crosses are the feature selector's wrong picks."
+    kind, gain = "predicted", np.array([mark.predicted_gain for mark in marks])
+    if not np.ptp(gain):
+        note += f" It predicts {gain[0]:.3f} for every frame, so the measured gain is shown."
+        kind, gain = "measured", np.array([mark.rect_gain for mark in marks])
     wrong = np.array([mark.picks["features"] != mark.picks[HINDSIGHT] for mark in marks])
     panels = figure.subplots(4, 5, sharey=True)
     for panel, name, values in zip(panels.flat, names, features.T, strict=True):
@@ -54,8 +56,13 @@ def _feature_panels(marks: list[Mark]) -> Figure:
         panel.scatter(values[wrong], gain[wrong], s=9, color=ORANGE, marker="x", linewidths=0.6)
         panel.set_title(name, fontsize=9)
         panel.tick_params(labelsize=8)
-    figure.supylabel("Predicted Dice, rect − polar")
-    return figure
+    figure.supylabel(f"{kind.capitalize()} Dice, rect − polar")
+    return Plot(f"Features against the {kind} gain of rect over polar", figure, note)
+
+
+def _caption(mark: Mark) -> str:
+    """A label of a few pixels cannot be seen in the picture."""
+    return f"{mark.video}/{mark.name}: {mark.labelled_px:,} px labelled"
 
 
 def _outlined(mark: Mark) -> Figure:

@@ -60,7 +60,8 @@ def _image(figure: Figure, description: str) -> str:
     return f'<img alt="{escape(description)}" src="data:image/png;base64,{data}">'
 
 
-def page(title: str, sections: Sequence[Section]) -> str:
+def page(title: str, sections: Sequence[Section], note: str = "") -> str:
     body = [f"<h2>{escape(s.title)}</h2>\n<p>{escape(s.note)}</p>\n{s.html()}" for s in sections]
     head = f'<meta charset="utf-8"><title>{escape(title)}</title><style>{STYLE}</style>'
-    return "\n".join(["<!doctype html>", head, f"<h1>{escape(title)}</h1>", *body, ""])
+    heading = f"<h1>{escape(title)}</h1>\n<p>{escape(note)}</p>"
+    return "\n".join(["<!doctype html>", head, heading, *body, ""])

@@ -32,7 +32,7 @@ def test_tool_free_footage_is_scored_for_false_alarms(call, tmp_path):
     assert re.search(r"False alarms by video.*(\| +1 ){4}", printed, re.DOTALL)
     page = (tmp_path / "r.html").read_text("utf-8")
     assert page.count("<img") == 1
-    assert re.findall("<figcaption>(.*?)<", page) == ["手術/a.png"]
+    assert re.findall(r"<figcaption>(.*?): [\d,]+ px labelled<", page) == ["手術/a.png"]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import numpy as np
 
-from rtseg.evaluation.marks import SELECTORS, STRATEGIES, Mark
+from rtseg.evaluation.marks import SELECTORS, SHOWN, STRATEGIES, Mark
+from rtseg.evaluation.plots import segmentation_plots
 from rtseg.evaluation.report import page
 from rtseg.evaluation.tables import interval, segmentation_tables
 from rtseg.table import Table
@@ -11,7 +12,10 @@ def mark(video, rect, polar, pick, marked=None):
     picks = dict.fromkeys(SELECTORS, pick) | {"hindsight": max(dice, key=dice.get)}
     dice = {name: dice[picks.get(name, name if name in dice else "rect")] for name in STRATEGIES}
     shares = dict.fromkeys(STRATEGIES, marked)
-    return Mark(video, "f.png", marked is None, dice, shares, picks, 0.0, np.zeros(20), {})
+    pictures = dict.fromkeys(SHOWN, np.zeros((4, 4, 3), np.uint8))
+    return Mark(
+        video, "f.png", int(marked is None), dice, shares, picks, 0.0, np.zeros(20), pictures
+    )
 
 
 def test_regret_gain_picks_and_false_alarms_add_up():
@@ -43,3 +47,14 @@ def test_an_interval_widens_when_neighbouring_frames_are_alike():
 
 def test_names_stay_text_in_the_report():
     assert "<b>" not in page("t", [Table("<b>", ["<b>"], [["<b>"]], "<b>")])
+
+
+def test_features_are_plotted_against_the_measured_gain_if_the_predicted_one_is_constant():
+    def heights():
+        dots = segmentation_plots(marks)[1].figure.axes[0].collections[0]
+        return dots.get_offsets()[:, 1].tolist()
+
+    marks = [mark("a", 1.0, 0.5, "rect"), mark("a", 1.0, 0.75, "rect")]
+    assert heights() == [0.5, 0.25]
+    marks[0].predicted_gain = 0.125
+    assert heights() == [0.125, 0.0]
