@@ -44,6 +44,11 @@ def draw_overlay(
     picture: Picture, result: Result, style: OverlayStyle = DEFAULT_STYLE, box: Box | None = None
 ) -> None:
     """Draw in place on an RGB picture, at any scale, of the whole frame or of its part `box`."""
+    if not picture.flags.c_contiguous:  # such as bgr[..., ::-1], which OpenCV cannot draw on
+        copy = picture.copy()
+        draw_overlay(copy, result, style, box)
+        picture[:] = copy
+        return
     canvas = Canvas(picture)
     if result.state == "no_signal":
         picture >>= 2

@@ -48,7 +48,7 @@ class Pipeline:
 
     def __init__(self, source: Source, segmenter: Segmenter, max_frames: int | None = None) -> None:
         self.source, self.segmenter = source, segmenter
-        self._max_frames = max_frames
+        source.most_frames = max_frames
         self._tracker = segmenter.new_tool_finder()
         self._meter = Meter()
         self.timed = self._meter.timed
@@ -140,7 +140,7 @@ class Pipeline:
             give_way()  # decoding a file's next frame is less urgent than the frame that is due
         follower, scene, last = FieldFollower(), 0, None
         every = self.source.options.every
-        frames = islice(self.source.frames(self._stopping), self._max_frames)
+        frames = islice(self.source.frames(self._stopping), self.source.most_frames)
         while True:
             # A live source's time goes on waiting, not on decoding.
             with nullcontext() if self.source.live else self.timed("decode"):

@@ -37,7 +37,7 @@ class Display:
         planes = Planes(*self._channels_and_matrix(decoded), width, decoded.height)
         if decoded.interlaced_frame or self._options.deinterlace:
             planes = _top_field(planes)
-        return _upright(left_eye(planes, self._options.stereo), self._turn)
+        return _upright(_left_eye(planes, self._options.stereo), self._turn)
 
     def _channels_and_matrix(self, decoded: av.VideoFrame) -> tuple[tuple[Picture, ...], Floats]:
         layout = decoded.format
@@ -57,7 +57,7 @@ class Display:
         return channels, colour.yuv_to_rgb(space, is_full)
 
 
-def left_eye(planes: Planes, stereo: Stereo | None) -> Planes:
+def _left_eye(planes: Planes, stereo: Stereo | None) -> Planes:
     """In a `-half` layout each eye was squeezed to fit, and is stretched back."""
     if stereo is None:
         return planes
@@ -71,11 +71,13 @@ def left_eye(planes: Planes, stereo: Stereo | None) -> Planes:
     return replace(planes, channels=channels, width=planes.width // share)
 
 
-def left_eye_of_rgb(rgb: Picture, stereo: Stereo | None) -> Picture | Planes:
-    if stereo is None:
+def displayed_rgb(rgb: Picture, options: SourceOptions) -> Picture | Planes:
+    """A picture or an array has no tags, so only the options apply."""
+    if options.stereo is None and not options.deinterlace:
         return rgb
     red, green, blue = cv2.split(rgb)
-    return left_eye(Planes((green, blue, red), colour.GBR_TO_RGB, *red.shape[::-1]), stereo)
+    planes = Planes((green, blue, red), colour.GBR_TO_RGB, *red.shape[::-1])
+    return _left_eye(_top_field(planes) if options.deinterlace else planes, options.stereo)
 
 
 def _top_field(planes: Planes) -> Planes:

@@ -16,7 +16,7 @@ from rtseg.arrays import Picture
 from rtseg.errors import InputError
 from rtseg.video.cores import codec_threads
 from rtseg.video.depth import SENSOR_LEVELS, eight_bit, read_deep
-from rtseg.video.display import left_eye_of_rgb
+from rtseg.video.display import displayed_rgb
 from rtseg.video.frame import MAX_SIDE_PX, Frame, check_size
 from rtseg.video.source import DEFAULT_RATE, Source, SourceOptions
 from rtseg.video.timing import frames_overdue
@@ -48,7 +48,7 @@ class Pictures(Source):
                 errors.append(str(picture))
                 continue
             frame = Frame(
-                left_eye_of_rgb(picture, self.options.stereo),
+                displayed_rgb(picture, self.options),
                 index,
                 index / self._rate,
                 name=self.files[index].name,

@@ -16,7 +16,7 @@ from rtseg.video.liveness import PATIENCE_S, watched
 from rtseg.video.source import DEFAULT_RATE, Source, SourceOptions
 from rtseg.video.timing import arrived, paced
 
-_POLL_S = 0.05
+POLL_S = 0.05
 _NO_SIGNAL_PERIOD_S = 0.1
 _CLOSE_WAIT_S = 0.5
 _SIZE_BEFORE_ANY_FRAME = (720, 1280)
@@ -41,7 +41,7 @@ class Relayed(Source):
         """Start reading, and wait until `_read` has set `_opened`, or has failed."""
         self._thread.start()
         deadline_s = time.perf_counter() + (timeout_s or np.inf)
-        while not self._opened.wait(_POLL_S):  # an endless wait ignores Ctrl-C on Windows
+        while not self._opened.wait(POLL_S):  # an endless wait ignores Ctrl-C on Windows
             if time.perf_counter() > deadline_s:
                 self.close()
                 raise InputError(
@@ -83,7 +83,7 @@ class Relayed(Source):
 
     def _while_stored(self, frames: Iterator[Frame]) -> Iterator[Frame]:
         """Paced from when they are wanted. A pipe may prove to be a camera at any moment."""
-        while not (self.is_camera or self._closed.is_set() or self._wanted.wait(_POLL_S)):
+        while not (self.is_camera or self._closed.is_set() or self._wanted.wait(POLL_S)):
             pass
         stored = paced(frames, self._closed, are_stored=False)
         while not self.is_camera and (frame := next(stored, None)):
@@ -92,14 +92,14 @@ class Relayed(Source):
     def _put(self, item: Frame | Exception | None) -> None:
         while not self._closed.is_set():
             with suppress(queue.Full):
-                return self._queue.put(item, timeout=_POLL_S)
+                return self._queue.put(item, timeout=POLL_S)
         return None
 
     def _received(self, stop: Event) -> Iterator[Frame | None]:
         """Frames, and None for each moment without one."""
         while not stop.is_set() and not self._closed.is_set():
             try:
-                item = self._queue.get(timeout=_POLL_S)
+                item = self._queue.get(timeout=POLL_S)
             except queue.Empty:
                 yield None
                 continue

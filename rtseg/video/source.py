@@ -46,6 +46,7 @@ class Source(ABC):
     rate: float | None = None
     duration_s: float | None = None
     files: tuple[Path, ...] = ()  # what it reads, which no output may replace
+    most_frames: int | None = None  # that will be taken, so that no more need be read ahead
 
     def __init__(self, name: str, options: SourceOptions) -> None:
         self.name = name  # never holds a password

@@ -126,3 +126,10 @@ def test_an_id_rests_between_open_jaws():
     jaws = ((0, 240), (400, 150), (250, 270), (400, 390), (0, 300))
     marks = changed(drawn(replace(TOOL, outlines=(jaws,)), layer="ids"))
     assert np.allclose(marks.mean(0), changed(drawn(TOOL, layer="ids")).mean(0))
+
+
+def test_it_draws_through_a_reversed_view_of_a_bgr_picture():
+    frame = Frame.from_rgb(np.full((540, 960, 3), TISSUE, np.uint8))
+    bgr = frame.rgb()[..., ::-1].copy()
+    draw_overlay(bgr[..., ::-1], Result(frame, Field.whole(960, 540), object(), tools=(TOOL,)))
+    assert (bgr[..., ::-1] == drawn(TOOL)).all()
