@@ -81,7 +81,7 @@ class ToolFinder:
         if outline is None or not silhouettes:
             return ()
         tracker = Tracker() if time_s is None else self._tracker
-        tracks = tracker.follow(silhouettes, canvas, time_s or 0.0)
+        silhouettes, tracks = tracker.follow(silhouettes, canvas, time_s or 0.0)
         estimates = self._estimates(silhouettes, tracks, outline.levels, canvas)
         tools = []
         for tool, track, estimate in zip(silhouettes, tracks, estimates, strict=True):

@@ -1,6 +1,6 @@
 """Tools, not blobs: which segments and which outline points belong to each tool."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,6 +29,11 @@ class Silhouette:
     area: float
     base: complex  # where it comes from
     far: complex  # its furthest point from there
+
+    def reversed(self) -> Silhouette:
+        chain = [segment.reversed() for segment in reversed(self.chain)]
+        far = complex(self.points[np.abs(self.points - self.far).argmax()])
+        return replace(self, chain=chain, base=self.far, far=far)
 
 
 def find_silhouettes(outline: Outline | None, canvas: Canvas) -> list[Silhouette]:

@@ -9,8 +9,8 @@ import numpy as np
 
 from rtseg.arrays import Floats
 from rtseg.tools.canvas import TYPICAL_SIDE, Canvas
-from rtseg.tools.estimates import Estimate, Ray, cosine_between, turned
-from rtseg.tools.plane import as_pairs, unit
+from rtseg.tools.estimates import Estimate, Ray, cosine_between, heading, turned
+from rtseg.tools.plane import as_pairs, dot, unit
 from rtseg.tools.silhouettes import Silhouette
 
 MEMORY_S = 1.0  # a tool that is hidden for longer comes back with a new id
@@ -18,6 +18,8 @@ MAX_TRACKS = 16
 MAX_COST = 60.0
 FLIP_COST = 25.0
 APART_COST = 90.0  # of two hulls that do not overlap
+HEADING_MEMORY_S = 0.4  # the longest that a tool may seem to point backwards and be disbelieved
+TURNED_COSINE = -0.5
 HULL_STEP = 6  # outline points
 TIP_NOISE = 2.0  # a tip that moves further than this between frames is not smoothed at all
 TILT_DRIFT = 150.0  # how fast the variance of the tilt rate grows, in degrees² / s³
@@ -80,6 +82,10 @@ class Pose:
         hull = cv2.convexHull(as_pairs(rim))
         return cls(_centred(tool.base, canvas), _centred(tool.far, canvas), hull)
 
+    @property
+    def axis(self) -> complex:
+        return unit(self.far - self.base)
+
     def cost(self, later: Pose) -> float:
         """The ends follow a thin tool that moves fast, and the hull a near one with vague ends."""
         return min(
@@ -90,7 +96,7 @@ class Pose:
 
     def _distance(self, base: complex, far: complex) -> float:
         """Occlusion moves a tool's ends along its axis, so that counts for little."""
-        axis = unit(self.far - self.base)
+        axis = self.axis
         moves = (base - self.base) / axis, (far - self.far) / axis
         turn = abs(unit(far - base) - axis)
         return sum(0.2 * abs(move.real) + 0.5 * abs(move.imag) for move in moves) + 25 * turn
@@ -107,10 +113,26 @@ class Track:
     pose: Pose
     tip: complex | None = None
     tilt: TiltFilter | None = None
+    trust_s: float = 0.0  # how much longer it has been seen this way round than the other
 
     @property
     def expected(self) -> Ray | None:
         return self.tilt.ray if self.tilt else None
+
+    def move_to(self, tool: Silhouette, pose: Pose, canvas: Canvas, time_s: float) -> Silhouette:
+        """`tool`, the way round that it has been. Where both ends touch the field's edge, or
+        neither does, one frame may not show which is the tip."""
+        step_s = time_s - self.time_s
+        if dot(pose.axis, self.pose.axis) > TURNED_COSINE:
+            self.trust_s = min(self.trust_s + step_s, HEADING_MEMORY_S)
+        elif self.trust_s > step_s:
+            self.trust_s -= step_s
+            tool = tool.reversed()
+            pose = Pose.of(tool, canvas)
+        else:
+            self.trust_s = 0.0
+        self.time_s, self.pose = time_s, pose
+        return tool
 
     def steady_tip(self, tip: complex, canvas: Canvas) -> complex:
         seen = _centred(tip, canvas)
@@ -123,7 +145,9 @@ class Track:
         noise = (estimate.sigma_deg + 0.1) ** 2 + (DOUBT_DEG * (1 - estimate.confidence)) ** 2
         if self.tilt and self.time_s - self.tilt.time_s < MEMORY_S:
             filtered = self.tilt.update(estimate, noise, self.time_s, canvas)
-            if self.tilt.outliers < MAX_OUTLIERS:
+            centre = estimate.sides[0].centre
+            held, seen = (heading(centre, each.ray, canvas) for each in (filtered, estimate))
+            if self.tilt.outliers < MAX_OUTLIERS and dot(held, seen) > 0:
                 return filtered
         self.tilt = TiltFilter(estimate.ray, self.time_s, noise, estimate.confidence)
         return estimate
@@ -134,8 +158,11 @@ class Tracker:
         self._tracks: list[Track] = []
         self._ids = itertools.count(1)
 
-    def follow(self, tools: list[Silhouette], canvas: Canvas, time_s: float) -> list[Track]:
-        """A track for each tool, in their order. The closest pairs are matched first."""
+    def follow(
+        self, tools: list[Silhouette], canvas: Canvas, time_s: float
+    ) -> tuple[list[Silhouette], list[Track]]:
+        """The tools as their tracks have them, and those tracks. The closest are matched first."""
+        tools = tools.copy()
         self._tracks = [track for track in self._tracks if 0 <= time_s - track.time_s <= MEMORY_S]
         poses = [Pose.of(tool, canvas) for tool in tools]
         pairs = [
@@ -148,13 +175,13 @@ class Tracker:
         for _, index, track in sorted(pairs, key=lambda pair: pair[0]):
             if index not in matched and track not in matched.values():
                 matched[index] = track
-                track.time_s, track.pose = time_s, poses[index]
+                tools[index] = track.move_to(tools[index], poses[index], canvas, time_s)
         for index, pose in enumerate(poses):
             if index not in matched:
                 matched[index] = Track(next(self._ids), time_s, pose)
                 self._tracks.append(matched[index])
         self._tracks = sorted(self._tracks, key=lambda track: -track.time_s)[:MAX_TRACKS]
-        return [matched[index] for index in range(len(tools))]
+        return tools, [matched[index] for index in range(len(tools))]
 
 
 def _centred[Places: (complex, Floats)](place: Places, canvas: Canvas) -> Places:

@@ -88,3 +88,15 @@ def test_a_reset_or_a_step_back_in_time_forgets_tracks():
     follow([one] * 5, finder, start_s=10)
     finder.reset()
     assert follow([other], finder, start_s=10.2) == [fresh]
+
+
+def test_a_tool_that_seems_to_turn_round_is_believed_only_if_it_stays_so():
+    rightwards = shapes.polygon((60, 116), (196, 122), (196, 134), (60, 140))
+    leftwards = rightwards[:, ::-1].copy()
+    masks = [rightwards] * 20 + [leftwards] * 5 + [rightwards] * 10 + [leftwards] * 20
+    assert follow([leftwards], tracked=False)[0][0].tip[0] < 70
+    tools = [tool for (tool,) in follow(masks)]
+    assert {tool.id for tool in tools} == {1}
+    assert all(tool.tip[0] > 190 for tool in tools[:35])
+    assert all(tool.tip[0] < 70 for tool in tools[-5:])
+    assert all((tool.tip[0] > 128) == (tool.direction[0] > 0) for tool in tools)
