@@ -1,5 +1,6 @@
 """The annotated or the clean picture as a video, at the source's size and timing."""
 
+import logging
 from pathlib import Path
 
 import cv2
@@ -15,6 +16,8 @@ from rtseg.views.field import Box
 
 _LONGEST_HOLD_S = 3600  # an MP4 cannot show one frame for more than a few hours
 
+log = logging.getLogger(__name__)
+
 
 class Recorder:
     """Keeps the first frame's size, and fits any other size inside it."""
@@ -28,6 +31,7 @@ class Recorder:
         self._timeline = Timeline(1 / self._rate, _LONGEST_HOLD_S)
         self._writer: VideoWriter | None = None
         self._size = (0, 0)
+        self._unblanked: list[int] = []
 
     def write(self, result: Result) -> None:
         if self._writer is None:
@@ -40,14 +44,23 @@ class Recorder:
     def close(self) -> None:
         if self._writer is not None:
             self._writer.close()
+        if frames := self._unblanked:
+            log.warning(
+                "%s: nothing was blanked in frames that show no border (%d, from frame %d to %d). "
+                "Check them for names, or set --field.",
+                self._path,
+                len(frames),
+                frames[0],
+                frames[-1],
+            )
 
     def _picture(self, result: Result) -> Picture:
         frame, (width, height) = result.source, self._size
         scale = min(width / frame.width, height / frame.height)
         fitted = max(1, round(frame.width * scale)), max(1, round(frame.height * scale))
         picture = frame.scaled(Box(0, 0, frame.width, frame.height), *fitted)
-        if self._blank_border:
-            black_out_border(picture, result)
+        if self._blank_border and not black_out_border(picture, result):
+            self._unblanked.append(result.frame)
         if self._annotated:
             draw_overlay(picture, result)
         if fitted == self._size:

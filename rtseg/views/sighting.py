@@ -81,16 +81,17 @@ def _large_areas(marked: Picture) -> Mask:
 
 
 def _border_level(thumbnail: Picture) -> Floats | None:
-    """The border's colour: the commonest dull grey on the picture's edge, if there is much."""
+    """The border's colour: the commonest dull grey or blue on the edge, if there is much."""
     sides = [thumbnail[1], thumbnail[-2], thumbnail[:, 1], thumbnail[:, -2]]
     edge = np.concatenate(sides).astype(np.int16)
     brightest = edge.max(axis=1)
-    grey = (brightest - edge.min(axis=1) <= 12) & (brightest <= BRIGHTEST_BORDER)
-    counts = np.convolve(np.bincount(brightest[grey], minlength=256), np.ones(5), "same")
+    is_grey, is_blue = brightest - edge.min(axis=1) <= 12, edge[:, 2] == brightest
+    dull = (is_grey | is_blue) & (brightest <= BRIGHTEST_BORDER)
+    counts = np.convolve(np.bincount(brightest[dull], minlength=256), np.ones(5), "same")
     commonest = int(counts.argmax())
     if counts[commonest] < 0.06 * len(edge):
         return None
-    return np.asarray(np.median(edge[grey & (np.abs(brightest - commonest) <= 2)], axis=0))
+    return np.asarray(np.median(edge[dull & (np.abs(brightest - commonest) <= 2)], axis=0))
 
 
 def _pieces_within(lit: Mask, rim: Circle) -> Mask:

@@ -9,6 +9,7 @@ from rtseg.video import writer
 from rtseg.video.frame import Frame
 from rtseg.views.field import Field
 from rtseg.views.field_finder import find_field
+from scenes import seen_through, tissue
 from video_files import (
     QUADRANTS,
     add_sound,
@@ -107,6 +108,19 @@ def test_text_is_blanked_before_any_light_shows_the_border(tmp_path, write_outpu
     field, path = find_field(Frame(unlit)), tmp_path / "a.mp4"
     write_outputs([unlit], field=field, blank_border=True, record_clean=path)
     assert read(path)[0].rgb().max() < 5
+
+
+def test_a_border_is_blanked_as_soon_as_it_shows_and_frames_with_none_are_named(
+    tmp_path, write_outputs, caplog
+):
+    named = seen_through(Field.parse("circle:320,180,170"))
+    named[10:14, 10:100] = 255
+    path = tmp_path / "a.mp4"
+    write_outputs([tissue(), tissue(), named], blank_border=True, record_clean=path)
+    full, _, blanked = (frame.rgb() for frame in read(path))
+    assert full[:20, :100].mean() > 40 > blanked[:20, :100].max()
+    assert blanked[150:210, 290:350].mean() > 40
+    assert "(2, from frame 0 to 1)" in caplog.text
 
 
 def test_an_encoder_that_does_not_work_here_is_passed_over(monkeypatch):

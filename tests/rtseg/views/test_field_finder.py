@@ -27,9 +27,9 @@ def compressed(picture):
     return cv2.imdecode(cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 70])[1], 1)
 
 
-@pytest.mark.parametrize("border", [0, 16, 90])
+@pytest.mark.parametrize("border", [0, 16, 90, (0, 0, 64), (20, 30, 40)])
 @pytest.mark.parametrize("shape", SHAPES)
-def test_each_kind_of_field_is_found_on_a_black_or_grey_border(shape, border):
+def test_each_kind_of_field_is_found_on_a_black_grey_or_blue_border(shape, border):
     found = find_field(Frame.from_rgb(seen_through(SHAPES[shape], border=border)))
     assert wrong_share(found, SHAPES[shape]) < 0.015
     assert (found.circle is None) == (SHAPES[shape].circle is None)
