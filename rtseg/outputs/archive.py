@@ -9,7 +9,7 @@ from typing import Literal
 
 from rtseg import model_folder
 from rtseg.errors import InputError
-from rtseg.outputs.destinations import SUFFIXES, OutputOptions, check_suffix
+from rtseg.outputs.destinations import SUFFIXES, OutputOptions, check_suffix, note_beside
 from rtseg.video.folders import output_stems
 from rtseg.video.source import Source
 
@@ -30,6 +30,13 @@ class Job:
         """What an interrupted run of this same job left is replaced without asking."""
         return replace(self.outputs, overwrite=True) if self._is_marked("started") else self.outputs
 
+    def claim_outputs(self) -> None:
+        """After an interruption, `--overwrite` is then not needed again for this job."""
+        paths = self.outputs.paths().values()
+        is_in_the_way = any(map(Path.exists, paths)) and all(path.parent.is_dir() for path in paths)
+        if self.outputs.overwrite and is_in_the_way:
+            self.mark("started")
+
     def mark(self, state: Literal["started", "done"]) -> None:
         for note in self._notes():
             note.write_text(self._note_text(state))
@@ -39,7 +46,7 @@ class Job:
         return bool(notes) and all(note.is_file() and note.read_text() == text for note in notes)
 
     def _notes(self) -> list[Path]:
-        return [path.with_name(f".{path.name}.rtseg") for path in self.outputs.paths().values()]
+        return list(map(note_beside, self.outputs.paths().values()))
 
     def _note_text(self, state: str) -> str:
         status = self.video.stat()
