@@ -10,10 +10,12 @@ import numpy as np
 from PIL import Image
 
 from rtseg.arrays import Picture
+from rtseg.errors import InputError
 from rtseg.outputs.border import black_out_border
 from rtseg.outputs.sink import write_error
 from rtseg.overlay import OverlayStyle, draw_overlay
 from rtseg.result import Result
+from rtseg.video.pictures import read_picture
 from rtseg.video.source import Source
 
 
@@ -41,13 +43,19 @@ class Captures:
         if result.state == "no_signal":
             return "There is no signal, so there is no frame to save."
         video = self._folder / "training" / f"from_{self._stem}"
+        picture = self._picture(result)
+        for saved in (video / "images").glob(f"{result.frame:07}*.png"):
+            # A second, uncorrected mask would teach the mistake that the first was to mend.
+            mask = video / "masks" / saved.name
+            if mask.exists() and _holds(saved, picture):
+                return f"This frame is already saved. Its mask is {mask}"
         image, mask = _unused(
             lambda mark: [
                 video / kind / f"{result.frame:07}{mark}.png" for kind in ("images", "masks")
             ]
         )
         _save(result.mask * np.uint8(255), mask)  # first, since training refuses a lone picture
-        _save(self._picture(result), image)
+        _save(picture, image)
         return f"Saved the clean frame, and its mask to correct: {mask}"
 
     def _picture(self, result: Result) -> Picture:
@@ -60,6 +68,13 @@ class Captures:
 def _unused(paths_with: Callable[[str], list[Path]]) -> list[Path]:
     candidates = (paths_with(f"-{number}" if number > 1 else "") for number in count(1))
     return next(paths for paths in candidates if not any(path.exists() for path in paths))
+
+
+def _holds(path: Path, picture: Picture) -> bool:
+    try:
+        return np.array_equal(read_picture(path), picture)
+    except InputError:  # such as what a full disk left
+        return False
 
 
 def _save(picture: Picture, path: Path) -> None:

@@ -61,7 +61,7 @@ class Opener(QObject):
         start = next((str(path.parent) for path in own), "")
         dialog = QFileDialog(self._window, title, start)
         dialog.setFileMode(mode)
-        dialog.finished.connect(dialog.deleteLater)
+        dialog.finished.connect(lambda: _discard(dialog))
         return dialog
 
     def _offer(self, menu: QMenu, text: str, what: str) -> None:
@@ -92,3 +92,10 @@ class Opener(QObject):
             self._offer(self.device_menu, str(device), str(device.index))
         if not devices:
             self.device_menu.addAction("No capture device was found").setEnabled(False)
+
+
+def _discard(dialog: QFileDialog) -> None:
+    """Qt saves where a dialog has been in settings of its own, and folders may name patients."""
+    dialog.setDirectory(str(Path.home()))
+    dialog.setHistory([])
+    dialog.deleteLater()

@@ -3,7 +3,7 @@ import warnings
 
 import numpy as np
 from PIL import Image
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, QSettings, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QLabel, QLineEdit
@@ -70,6 +70,19 @@ def test_a_file_opens_from_the_dialog_and_again_from_the_recent_list(launch, sho
     assert link.isHidden()
 
 
+def test_qt_is_left_with_no_trace_of_the_folder_that_was_opened(launch, short_clip, tmp_path):
+    (tmp_path / "DOE_JANE").mkdir()
+    for _ in range(2):  # the second dialog starts in that folder
+        viewer = launch()
+        viewer.press("Ctrl+O")
+        type_into(viewer, QFileDialog, shutil.copy(short_clip, f"{tmp_path}/DOE_JANE/a.mp4"))
+        wait_until(lambda viewer=viewer: viewer.result is not None)
+        viewer.window.close()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    kept = QSettings("QtProject")
+    assert "DOE_JANE" not in str([kept.value(key) for key in kept.allKeys()])
+
+
 def test_a_dropped_file_plays_and_is_not_written_to_the_first_ones_outputs(
     launch, short_clip, tmp_path
 ):
@@ -126,6 +139,9 @@ def test_t_saves_what_training_reads_and_never_replaces_a_corrected_mask(viewer,
     assert np.array_equal(saved.mask, viewer.result.mask)
 
     saved.pair.masks[0].write_bytes(b"corrected")
+    viewer.press("T")
+    viewer.wait_for_message("already saved")
+    save(saved.pair.picture, saved.picture[::-1])  # as from another video of the same name
     viewer.press("T")
     viewer.wait_for_message("0000000-2.png")
     assert saved.pair.masks[0].read_bytes() == b"corrected"
