@@ -165,7 +165,8 @@ def _video_stream(container: InputContainer, name: str) -> av.VideoStream:
     if not streams:
         found = "only sound" if container.streams.audio else "no video that can be decoded"
         raise InputError(f"{name} holds {found}: give a video or a picture.")
-    stream = max(streams, key=lambda stream: stream.cctx.width * stream.cctx.height)
+    defaults = [stream for stream in streams if stream.disposition & Disposition.default]
+    stream = max(defaults or streams, key=lambda stream: stream.cctx.width * stream.cctx.height)
     if stream.cctx.width:
         check_size(name, stream.cctx.width, stream.cctx.height)
     return stream
@@ -175,4 +176,7 @@ def _rate(container: InputContainer, stream: av.VideoStream, options: SourceOpti
     if Flags.no_timestamps in Flags(container.format.flags):
         # The container's average is FFmpeg's default; the bitstream may know better.
         return options.rate or float(stream.cctx.framerate or DEFAULT_RATE)
-    return float(stream.average_rate or stream.guessed_rate or DEFAULT_RATE)
+    rate = float(stream.average_rate or stream.guessed_rate or DEFAULT_RATE)
+    if container.format.name == "avi" and stream.guessed_rate:
+        return min(rate, float(stream.guessed_rate))  # a remuxed one is padded with empty frames
+    return rate

@@ -53,7 +53,8 @@ class VideoFile(Source):
         elif length and "matroska" in self._container.format.name:  # which states its end
             start = self._container.start_time or 0
             self.duration_s = (length - start if length > start else length) / av.time_base
-        self.frame_count = stream.frames or round((self.duration_s or 0) * self.rate) or None
+        counted = 0 if self._container.format.name == "avi" else stream.frames  # with padding
+        self.frame_count = counted or round((self.duration_s or 0) * self.rate) or None
 
     def close(self) -> None:
         with self._lock:

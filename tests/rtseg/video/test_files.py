@@ -7,6 +7,7 @@ from threading import Event
 import av
 import numpy as np
 import pytest
+from av.stream import Disposition
 
 from rtseg.errors import InputError
 from rtseg.video import decoder
@@ -159,6 +160,32 @@ def add_cover_art(container):
 @pytest.mark.parametrize("before", [add_sound, add_cover_art])
 def test_the_video_need_not_be_the_first_stream(tmp_path, before):
     assert numbers(read(write_video(tmp_path / "a.mp4", count_to(3), before=before))) == [0, 1, 2]
+
+
+@pytest.mark.parametrize(("disposition", "width"), [(Disposition.default, 32), (0, 64)])
+def test_the_default_track_is_read_or_else_the_largest(tmp_path, disposition, width):
+    def add_small_track(container):
+        stream = container.add_stream("mjpeg", 25, width=32, height=24, pix_fmt="yuvj420p")
+        stream.disposition = disposition
+        return lambda: container.mux(stream.encode(av.VideoFrame(32, 24, "yuvj420p")))
+
+    path = write_video(tmp_path / "a.mkv", count_to(1), before=add_small_track)
+    assert read(path)[0].width == width
+
+
+def test_the_padding_of_a_remuxed_avi_is_not_counted(tmp_path):
+    path, mkv = tmp_path / "a.avi", write_video(tmp_path / "a.mkv", count_to(50), codec="mpeg4")
+    with av.open(mkv) as original, av.open(path, "w") as copy:
+        stream = copy.add_stream_from_template(original.streams.video[0])
+        stream.time_base = Fraction(1, 50)
+        for packet in original.demux():
+            if packet.size:
+                packet.stream = stream
+                copy.mux(packet)
+    with closing(open_source(path)) as source:
+        assert (source.rate, source.frame_count) == (25, 50)
+    frames = read(path, start_s=1)
+    assert [frame.index for frame in frames] == numbers(frames) == list(range(25, 50))
 
 
 @pytest.mark.parametrize(
