@@ -32,7 +32,10 @@ def by_triangle(tool: Silhouette, canvas: Canvas) -> Estimate | None:
     """The corner furthest from the tool's base, of the smallest triangle that holds the tool."""
     # OpenCV's search stumbles on corners that are nearly in line, so they are dropped first.
     hull = as_places(cv2.convexHull(as_pairs(np.concatenate(tool.rims))))
-    area, found = cv2.minEnclosingTriangle(as_pairs(corners(hull, 0.2)))
+    try:
+        area, found = cv2.minEnclosingTriangle(as_pairs(corners(hull, 0.2)))
+    except cv2.error:  # it still gives up on one hull in thousands
+        return None
     if found is None or len(triangle := as_places(found).tolist()) != 3 or area < 1:
         return None
     forwards = unit(tool.far - tool.base)

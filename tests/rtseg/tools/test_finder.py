@@ -148,6 +148,15 @@ def test_every_class_of_a_label_picture_is_tool():
     assert find_tools(classes) == find_tools(SHAFT.mask)
 
 
+def test_a_tool_has_no_point_where_opencv_finds_no_triangle(monkeypatch):
+    def give_up(_):
+        raise cv2.error
+
+    monkeypatch.setattr(cv2, "minEnclosingTriangle", give_up)
+    (tool,) = find_tools(SHAFT.mask, method="triangle")
+    assert tool.vanishing_point is None
+
+
 def test_nothing_is_found_outside_the_field():
     assert find_tools(~shapes.DISC, shapes.DISC) == []
 
