@@ -71,8 +71,6 @@ class Runner:
 
     def _run_jobs(self, jobs: list[Job], segmenter: Segmenter) -> int:
         """Returns how many failed. File sizes stand for the work, so none is opened in advance."""
-        for job in jobs:
-            job.claim_outputs()
         ends_mb = list(accumulate(job.video.stat().st_size / 1e6 for job in jobs))
         task, failed = self._bar.add_task(f"{len(jobs)} videos, in MB", total=ends_mb[-1]), 0
         with on_stop_signal(self._stop), self._bar:

@@ -9,7 +9,7 @@ from typing import Literal
 
 from rtseg import model_folder
 from rtseg.errors import InputError
-from rtseg.outputs.destinations import SUFFIXES, OutputOptions, check_suffix, note_beside
+from rtseg.outputs.destinations import SUFFIXES, OutputOptions, check_suffix
 from rtseg.video.folders import output_stems
 from rtseg.video.source import Source
 
@@ -30,13 +30,6 @@ class Job:
         """What an interrupted run of this same job left is replaced without asking."""
         return replace(self.outputs, overwrite=True) if self._is_marked("started") else self.outputs
 
-    def claim_outputs(self) -> None:
-        """After an interruption, `--overwrite` is then not needed again for this job."""
-        paths = self.outputs.paths().values()
-        is_in_the_way = any(map(Path.exists, paths)) and all(path.parent.is_dir() for path in paths)
-        if self.outputs.overwrite and is_in_the_way:
-            self.mark("started")
-
     def mark(self, state: Literal["started", "done"]) -> None:
         for note in self._notes():
             note.write_text(self._note_text(state))
@@ -46,12 +39,23 @@ class Job:
         return bool(notes) and all(note.is_file() and note.read_text() == text for note in notes)
 
     def _notes(self) -> list[Path]:
-        return list(map(note_beside, self.outputs.paths().values()))
+        return list(map(_note_beside, self.outputs.paths().values()))
 
     def _note_text(self, state: str) -> str:
         status = self.video.stat()
         video = {"name": self.video.name, "bytes": status.st_size, "modified": int(status.st_mtime)}
         return json.dumps({"state": state, "video": video, "settings": dict(self.settings)})
+
+
+def forget_done(output: Path) -> None:
+    """Call it on replacing `output`, or an archive would take the new one for its own."""
+    note = _note_beside(output)
+    if note.is_file() and b'"state": "done"' in note.read_bytes():
+        note.unlink()
+
+
+def _note_beside(output: Path) -> Path:
+    return output.parent / f".{output.name}.rtseg"
 
 
 def plan(archive: Source, outputs: OutputOptions, settings: Mapping[str, object]) -> list[Job]:

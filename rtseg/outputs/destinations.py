@@ -61,13 +61,6 @@ def prepare(options: OutputOptions, source: Source) -> None:
             raise InputError(f"Cannot write {path}: {error.strerror}. Check the path.") from None
     for path in paths.values():
         _make_room(path)
-        if (note := note_beside(path)).exists():  # it vouches for what is about to be replaced
-            note.unlink()
-
-
-def note_beside(output: Path) -> Path:
-    """Where an archive's run records how it made `output`."""
-    return output.parent / f".{output.name}.rtseg"
 
 
 def check_suffix(kind: str, path: Path) -> None:

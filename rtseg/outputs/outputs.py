@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from rtseg.outputs.archive import forget_done
 from rtseg.outputs.destinations import OutputOptions, prepare
 from rtseg.outputs.masks import MaskWriter
 from rtseg.outputs.recording import Recorder
@@ -31,6 +32,7 @@ class Outputs:
     def __init__(self, options: OutputOptions, source: Source) -> None:
         prepare(options, source)
         self._summary_path = options.summary
+        self._untouched = list(options.paths().values())
         self._sinks = {
             kind: _sink(kind, path, source, options.blank_border)
             for kind, path in options.paths().items()
@@ -55,6 +57,8 @@ class Outputs:
         return any(not video.has_failed for video in videos)
 
     def write(self, result: Result) -> None:
+        while self._untouched:
+            forget_done(self._untouched.pop())
         for kind, sink in self._sinks.items():
             sink.put(as_row(result) if kind == "results" else result)
         for sink in self._sinks.values():

@@ -75,7 +75,7 @@ def _calibration(name: str, fields: Fields) -> Calibration:
         raise ValueError("its distortion is whole numbers, as if typed with decimal commas")
     fisheye = _is_fisheye(fields, distortion)
     padded = tuple((distortion + [0.0] * 12)[:12])
-    size = _size(fields) or _size_pair(fields, principal)
+    size = _size(fields) or _size_pair(fields)
     if size and not (0 < x < size[0] and 0 < y < size[1]):
         raise ValueError(f"its centre ({x:g}, {y:g}) is outside its {size[0]}x{size[1]} picture")
     return _within_region(Calibration(name, focal, principal, padded, fisheye, size), fields)
@@ -109,15 +109,16 @@ def _size(fields: Fields) -> tuple[int, int] | None:
     raise ValueError("its image_width and image_height are not two sizes")
 
 
-def _size_pair(fields: Fields, principal: complex) -> tuple[int, int] | None:
-    """OpenCV gives the width first, and MATLAB the height; the centre shows which."""
-    match _numbers(fields, SIZE):
-        case None:
-            return None
-        case [one, other] | [one, other, 1 | 3]:
-            width, height = sorted((one, other), reverse=principal.real > principal.imag)
-            return round(width), round(height)
-    raise ValueError("its image_size is not two sizes")
+def _size_pair(fields: Fields) -> tuple[int, int] | None:
+    """OpenCV gives the width first, and MATLAB the height, so the picture is taken to be wide."""
+    for name in SIZE:
+        if node := _only(fields, (name,)):
+            written = [float(number) for number in re.findall(r"\d{1,6}", _text(node))]  # 1280x720
+            match written or _numbers(fields, (name,)):
+                case [one, other] | [one, other, 1 | 3]:
+                    return round(max(one, other)), round(min(one, other))
+            raise ValueError(f"its {name} is not two sizes")
+    return None
 
 
 def _within_region(camera: Calibration, fields: Fields) -> Calibration:
@@ -126,6 +127,8 @@ def _within_region(camera: Calibration, fields: Fields) -> Calibration:
     region = _entries(node) if isinstance(node, yaml.MappingNode) else {}
     match [_numbers(region, (name,)) for name in REGION]:
         case [[left], [top], [width], [height]] if min(width, height) >= 1:
+            if camera.size and (left + width > camera.size[0] or top + height > camera.size[1]):
+                raise ValueError("its roi reaches outside its picture")
             principal = camera.principal - complex(left, top)
             return replace(camera, principal=principal, size=(round(width), round(height)))
     return camera

@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from rtseg.arrays import Mask, Picture
+from rtseg.arrays import Floats, Mask
 from rtseg.errors import InputError
 
-HALF_WHITE = 127
+WHITE, HALF_WHITE = 255, 127
 
 
 def checked_masks(mask: Mask, visible: Mask | None) -> tuple[Mask, Mask]:
@@ -29,20 +29,25 @@ def _as_bool(array: Mask, name: str) -> Mask:
         raise InputError(
             f"The {name} is {array.dtype} {array.shape}: give a bool array of (height, width)."
         )
-    if array.dtype.kind == "f":
-        array = array > (HALF_WHITE if array.max() > HALF_WHITE else 0.5)
-    elif array.dtype == np.uint8 and array.max() > HALF_WHITE and _is_soft(array):
-        array = array > HALF_WHITE
-    return np.ascontiguousarray(array, bool)
+    if array.dtype != bool:
+        array = array > _faintest_tool(array) / 2
+    return np.ascontiguousarray(array)
 
 
-def _is_soft(levels: Picture) -> bool:
-    """Resizing and compression leave faint values that, unlike a class, fill no patch."""
-    faint = (levels > 0) & (levels <= HALF_WHITE)
-    if not faint.any():
-        return False
+def _faintest_tool(array: Floats) -> int:
+    """On a scale to 255 it is white, or the lowest class. Resizing and compression leave lower
+    values too, but those lie in lines and specks, and a class fills patches."""
+    if not HALF_WHITE < array.max() < 2 * WHITE:
+        return 1
+    levels = array.clip(0, WHITE).astype(np.uint8)
     flat = cv2.morphologyEx(levels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) == 0
-    return bool(np.setdiff1d(levels[faint], levels[faint & flat]).size)
+    in_patches, in_all = (
+        cv2.calcHist([levels], [0], where, [256], [0, 256]).ravel()
+        for where in (flat.view(np.uint8), None)
+    )
+    return min(
+        (int(level) for level in np.flatnonzero(2 * in_patches > in_all) if level), default=WHITE
+    )
 
 
 def _likely_field(mask: Mask) -> Mask:

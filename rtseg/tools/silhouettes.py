@@ -29,6 +29,7 @@ class Silhouette:
     area: float
     base: complex  # where it comes from
     far: complex  # its furthest point from there
+    is_anchored: bool  # it meets the field's edge only near its base, so there is no doubt of that
 
     def reversed(self) -> Silhouette:
         chain = [segment.reversed() for segment in reversed(self.chain)]
@@ -79,8 +80,11 @@ def _silhouette(
     far = complex(points[reach.argmax()])
     lines = [line for line in lines if outline.piece_at(line.strokes[0].start) in group.pieces]
     rims = [outline.points[part] for part in parts]
+    contacts = outline.points[rim[clearance < NEAR_EDGE]]
+    is_anchored = bool(len(contacts) and (abs(contacts - base) < abs(contacts - far)).all())
+    tangents = outline.tangents[own]
     return Silhouette(
-        chain, group.spares, lines, points, outline.tangents[own], rims, area, base, far
+        chain, group.spares, lines, points, tangents, rims, area, base, far, is_anchored
     )
 
 

@@ -123,7 +123,9 @@ class Track:
         """`tool`, the way round that it has been. Where both ends touch the field's edge, or
         neither does, one frame may not show which is the tip."""
         step_s = time_s - self.time_s
-        if dot(pose.axis, self.pose.axis) > TURNED_COSINE:
+        if tool.is_anchored:
+            self.trust_s = HEADING_MEMORY_S
+        elif dot(pose.axis, self.pose.axis) > TURNED_COSINE:
             self.trust_s = min(self.trust_s + step_s, HEADING_MEMORY_S)
         elif self.trust_s > step_s:
             self.trust_s -= step_s

@@ -1,5 +1,6 @@
 """Decode the video in an open container, carrying on past damage."""
 
+import logging
 import math
 import time
 from collections.abc import Callable, Generator
@@ -23,6 +24,8 @@ _MPEG_GAP_S = 10  # in MPEG streams, which are spliced freely, a longer gap is a
 _TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg renders text files as video
 _RETRY_S = 0.002
 _ERRORS_IN_A_ROW = 100  # after which a container is taken to have ended
+
+log = logging.getLogger(__name__)
 
 
 class Decoder:
@@ -165,8 +168,10 @@ def _video_stream(container: InputContainer, name: str) -> av.VideoStream:
     if not streams:
         found = "only sound" if container.streams.audio else "no video that can be decoded"
         raise InputError(f"{name} holds {found}: give a video or a picture.")
-    defaults = [stream for stream in streams if stream.disposition & Disposition.default]
-    stream = max(defaults or streams, key=lambda stream: stream.cctx.width * stream.cctx.height)
+    stream = max(streams, key=lambda stream: stream.cctx.width * stream.cctx.height)
+    defaults = [each for each in streams if each.disposition & Disposition.default]
+    if defaults and stream not in defaults:
+        log.warning("%s: reading its largest video track, which is not its default one.", name)
     if stream.cctx.width:
         check_size(name, stream.cctx.width, stream.cctx.height)
     return stream
@@ -178,5 +183,6 @@ def _rate(container: InputContainer, stream: av.VideoStream, options: SourceOpti
         return options.rate or float(stream.cctx.framerate or DEFAULT_RATE)
     rate = float(stream.average_rate or stream.guessed_rate or DEFAULT_RATE)
     if container.format.name == "avi" and stream.guessed_rate:
-        return min(rate, float(stream.guessed_rate))  # a remuxed one is padded with empty frames
+        # A remuxed one is padded with empty frames, which its average counts.
+        return min(rate, float(max(stream.guessed_rate, stream.cctx.framerate or 0)))
     return rate

@@ -50,7 +50,7 @@ class ArraySource(Relayed):
             return arrays
         raise InputError(
             f"Cannot read a {type(arrays).__name__}: "
-            "give a path, a URL, a device, or an iterable or a queue of RGB arrays."
+            "give a path, a URL, a device, or an iterable or a queue.Queue of RGB arrays."
         )
 
     def _until_none(self, get: Callable[..., Item | None]) -> Iterator[Item]:

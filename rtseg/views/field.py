@@ -1,7 +1,7 @@
 """The field of view: the part of a frame that shows the scene."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -27,6 +27,10 @@ class Box(NamedTuple):
     def height(self) -> int:
         return self.bottom - self.top
 
+    @property
+    def area(self) -> int:
+        return self.width * self.height
+
 
 class Circle(NamedTuple):
     x: float
@@ -44,6 +48,7 @@ class Field:
     box: Box
     circle: Circle | None = None
     is_guess: bool = False  # no frame has yet been lit well enough to show the border
+    is_given: bool = field(default=False, compare=False)  # by the user, and so not to be doubted
 
     @classmethod
     def whole(cls, width: int, height: int) -> Field:
@@ -83,7 +88,7 @@ class Field:
         )
 
     def within(self, width: int, height: int) -> Field:
-        """This field, cut to a frame of the given size."""
+        """A user's field, cut to a frame of the given size."""
         left, top, right, bottom = self.box
         box = Box(max(left, 0), max(top, 0), min(right, width), min(bottom, height))
         if box.width < 2 or box.height < 2:
@@ -91,7 +96,7 @@ class Field:
                 f"The field of view lies outside the {width}x{height} picture: "
                 "give it in the picture's pixels."
             )
-        return Field(box, self.circle)
+        return Field(box, self.circle, is_given=True)
 
     def contains(self, x: Floats, y: Floats) -> Mask:
         """Which source points are in the field; `x` and `y` broadcast."""

@@ -59,7 +59,7 @@ class FieldFollower:
         if seen.circle and held.circle:
             found_more = not self._near(seen.circle, held.circle)
         else:
-            found_more = seen.circle is not None or _area(seen) < _area(held)
+            found_more = seen.circle is not None or seen.box.area < held.box.area
         # A shadow on the rim hides the border; only light outside the field proves it gone.
         return found_more or sighting.spills_from(held)
 
@@ -70,7 +70,3 @@ class FieldFollower:
     def _near(self, one: Sequence[float], other: Sequence[float], leeway: float = 1) -> bool:
         moved = np.abs(np.subtract(one, other)).max()
         return bool(moved <= leeway * SAME_WITHIN * max(self._frame_size))
-
-
-def _area(field: Field) -> int:
-    return field.box.width * field.box.height

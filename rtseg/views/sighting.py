@@ -81,17 +81,18 @@ def _large_areas(marked: Picture) -> Mask:
 
 
 def _border_level(thumbnail: Picture) -> Floats | None:
-    """The border's colour: the commonest dull grey or blue on the edge, if there is much."""
+    """The border's colour: a dull grey along much of the picture's edge, or a blue along more."""
     sides = [thumbnail[1], thumbnail[-2], thumbnail[:, 1], thumbnail[:, -2]]
     edge = np.concatenate(sides).astype(np.int16)
     brightest = edge.max(axis=1)
     is_grey, is_blue = brightest - edge.min(axis=1) <= 12, edge[:, 2] == brightest
-    dull = (is_grey | is_blue) & (brightest <= BRIGHTEST_BORDER)
-    counts = np.convolve(np.bincount(brightest[dull], minlength=256), np.ones(5), "same")
-    commonest = int(counts.argmax())
-    if counts[commonest] < 0.06 * len(edge):
-        return None
-    return np.asarray(np.median(edge[dull & (np.abs(brightest - commonest) <= 2)], axis=0))
+    for has_hue, least_share in ((is_grey, 0.06), (is_blue, 0.45)):
+        dull = has_hue & (brightest <= BRIGHTEST_BORDER)
+        counts = np.convolve(np.bincount(brightest[dull], minlength=256), np.ones(5), "same")
+        commonest = int(counts.argmax())
+        if counts[commonest] >= least_share * len(edge):
+            return np.asarray(np.median(edge[dull & (np.abs(brightest - commonest) <= 2)], axis=0))
+    return None
 
 
 def _pieces_within(lit: Mask, rim: Circle) -> Mask:

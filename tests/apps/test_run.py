@@ -139,18 +139,12 @@ def test_an_archive_run_with_other_settings_is_neither_skipped_nor_replaced(run,
     assert len(rows_of(tmp_path / "out/a.jsonl")) == 6
 
 
-def test_an_interrupted_overwrite_resumes_without_the_option(run, archive, tmp_path, monkeypatch):
-    run("--source videos --results out --every 2")
-    with monkeypatch.context() as patch:
-        patch.setattr(Outputs, "write", lambda *_: signal.raise_signal(signal.SIGINT))
-        assert run("--source videos --results out --overwrite --max-frames 1")[0] == 130
-    assert run("--source videos --results out --max-frames 1")[0] == 0
-    assert len(rows_of(tmp_path / "out/c.jsonl")) == 1
-
-
 def test_an_output_that_another_run_replaced_is_not_done(run, archive):
     run("--source videos --results out")
-    run("--source videos/a.mp4 --results out/a.jsonl --max-frames 1 --overwrite")
+    line = "--source videos/a.mp4 --results out/a.jsonl --max-frames 1 --overwrite"
+    assert run(f"{line} --model absent")[0] == 2
+    assert "2 of 2 videos are already done" in run("--source videos --results out")[1]
+    run(line)
     status, said = run("--source videos --results out")
     assert status == 1
     assert "a.jsonl exists" in said

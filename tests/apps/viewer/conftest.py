@@ -19,7 +19,9 @@ from viewer_driver import Viewer, wait_until
 
 
 @pytest.fixture(scope="session")
-def app():
+def app(tmp_path_factory):
+    own = str(tmp_path_factory.mktemp("settings"))  # where Qt's file dialog writes
+    QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, own)
     app = QApplication([])
     apply_theme(app)
     return app

@@ -123,6 +123,15 @@ def test_a_border_is_blanked_as_soon_as_it_shows_and_frames_with_none_are_named(
     assert "(2, from frame 0 to 1)" in caplog.text
 
 
+def test_dim_frames_and_a_field_that_was_given_lose_no_picture(tmp_path, write_outputs):
+    dim, disc = tissue() // 6, seen_through(Field.parse("circle:320,180,170"), border=90)
+    write_outputs([dim], blank_border=True, record_clean=tmp_path / "a.mp4")
+    assert read(tmp_path / "a.mp4")[0].rgb().mean() > dim.mean() - 3 > 3
+    given = Field.parse("rect:0,0,600,360").within(640, 360)
+    write_outputs([disc], field=given, blank_border=True, record_clean=tmp_path / "b.mp4")
+    assert read(tmp_path / "b.mp4")[0].rgb()[:20, :20].min() > 80
+
+
 def test_an_encoder_that_does_not_work_here_is_passed_over(monkeypatch):
     monkeypatch.setattr(writer, "_ENCODER_OPTIONS", {"absent": {}, "mjpeg": {}, "ffv1": {}})
     assert writer.best_encoder.__wrapped__() == "ffv1"  # mjpeg refuses the pixel format

@@ -90,7 +90,9 @@ def test_every_format_gives_the_same_camera(saved, text):
     assert camera.distortion == (*BARREL, *[0] * 7)
 
 
-@pytest.mark.parametrize("size", ["cameraResolution: [640, 480]", "ImageSize: [480, 640]"])
+@pytest.mark.parametrize(
+    "size", ["cameraResolution: [640, 480]", "ImageSize: [480, 640]", "image_size: 640x480"]
+)
 def test_the_size_may_be_a_pair_in_either_order(saved, size):
     text = ROS_FILE.replace("image_width: 640\nimage_height: 480", size)
     assert read_calibration(saved(text)).size == (640, 480)
@@ -124,6 +126,7 @@ def test_reads_what_opencv_writes(tmp_path):
         (ROS_FILE.replace("400", "nan"), "line 7"),
         (ROS_FILE.replace("-0.3", "-0,3"), "4, 5, 8 or 12"),
         (with_lens("plumb_bob", "[-0,3, 0,1, 0,001, -0,002]"), "decimal commas"),
+        (ROS_FILE + "roi: {x_offset: 600, y_offset: 0, width: 64, height: 48}", "roi"),
         (ROS_FILE.replace("330", "3305"), "outside its 640x480"),
         (ROS_FILE.replace("plumb_bob", "omni"), "distortion_model"),
         (ROS_FILE.partition("distortion_model")[0], "no distortion"),

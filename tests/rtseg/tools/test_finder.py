@@ -137,7 +137,7 @@ def test_masks_of_other_types_mean_the_same():
         assert find_tools(mask) == expected
 
 
-@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+@pytest.mark.parametrize("dtype", [np.uint8, np.int64, np.float32])
 def test_a_soft_edge_is_cut_down_its_middle(dtype):
     soft = cv2.GaussianBlur(SHAFT.mask * np.uint8(255), (9, 9), 2)
     assert find_tools(soft.astype(dtype)) == find_tools(soft > 127) != find_tools(soft > 0)
@@ -145,7 +145,8 @@ def test_a_soft_edge_is_cut_down_its_middle(dtype):
 
 def test_every_class_of_a_label_picture_is_tool():
     classes = SHAFT.mask * np.where(np.arange(256) < 70, 85, 255).astype(np.uint8)
-    assert find_tools(classes) == find_tools(SHAFT.mask)
+    classes[130, 70] = 64
+    assert find_tools(classes) == find_tools(classes.astype(float)) == find_tools(SHAFT.mask)
 
 
 def test_a_tool_has_no_point_where_opencv_finds_no_triangle(monkeypatch):

@@ -100,3 +100,11 @@ def test_a_tool_that_seems_to_turn_round_is_believed_only_if_it_stays_so():
     assert all(tool.tip[0] > 190 for tool in tools[:35])
     assert all(tool.tip[0] < 70 for tool in tools[-5:])
     assert all((tool.tip[0] > 128) == (tool.direction[0] > 0) for tool in tools)
+
+
+def test_a_shaft_that_enters_the_field_settles_which_end_is_the_tip():
+    whole = shapes.shaft((0, 128), (190, 128)).mask
+    afloat = whole & (np.arange(256) >= 100)
+    tips_x = [tools[0].tip[0] for tools in follow([afloat] * 15 + [whole] + [afloat] * 5)]
+    assert max(tips_x[:15]) < 128
+    assert min(tips_x[15:]) > 200

@@ -162,15 +162,18 @@ def test_the_video_need_not_be_the_first_stream(tmp_path, before):
     assert numbers(read(write_video(tmp_path / "a.mp4", count_to(3), before=before))) == [0, 1, 2]
 
 
-@pytest.mark.parametrize(("disposition", "width"), [(Disposition.default, 32), (0, 64)])
-def test_the_default_track_is_read_or_else_the_largest(tmp_path, disposition, width):
+@pytest.mark.parametrize("disposition", [Disposition.default, 0])
+def test_the_largest_track_is_read_with_a_warning_if_another_is_the_default(
+    tmp_path, caplog, disposition
+):
     def add_small_track(container):
         stream = container.add_stream("mjpeg", 25, width=32, height=24, pix_fmt="yuvj420p")
         stream.disposition = disposition
         return lambda: container.mux(stream.encode(av.VideoFrame(32, 24, "yuvj420p")))
 
     path = write_video(tmp_path / "a.mkv", count_to(1), before=add_small_track)
-    assert read(path)[0].width == width
+    assert read(path)[0].width == 64
+    assert ("not its default" in caplog.text) == bool(disposition)
 
 
 def test_the_padding_of_a_remuxed_avi_is_not_counted(tmp_path):

@@ -5,6 +5,7 @@ import pytest
 
 import rtseg
 from rtseg.errors import InputError
+from scenes import save
 from video_files import count_to, numbered, numbers, read
 
 
@@ -44,10 +45,12 @@ def test_times_in_milliseconds_get_a_warning(caplog, step, warns):
     assert caplog.text.count("in seconds") == warns
 
 
-def test_max_frames_leaves_the_rest_of_an_iterator():
-    pictures = iter(count_to(9))
-    parts = [[result.source for result in rtseg.stream(pictures, max_frames=3)] for _ in range(3)]
-    assert [numbers(part) for part in parts] == [[0, 1, 2], [3, 4, 5], [6, 7, 8]]
+@pytest.mark.parametrize("every", [1, 2])
+def test_max_frames_leaves_the_rest_of_an_iterator(every):
+    pictures = iter(count_to(12))
+    for start in (0, 3 * every):
+        frames = [result.source for result in rtseg.stream(pictures, max_frames=3, every=every)]
+        assert numbers(frames) == [start, start + every, start + 2 * every]
 
 
 def test_a_stream_that_was_left_takes_nothing_more_from_its_queue():
@@ -62,11 +65,12 @@ def test_a_stream_that_was_left_takes_nothing_more_from_its_queue():
     assert numbers(read(frames)) == [1]
 
 
-def test_arrays_are_deinterlaced_when_asked():
+def test_arrays_and_pictures_are_deinterlaced_when_asked(tmp_path):
     combed = numbered(85)
     combed[1::2] = numbered(170)[1::2]
-    (frame,) = read([combed], deinterlace=True)
-    assert (frame.rgb() == numbered(85)).all()
+    for source in ([combed], save(tmp_path / "a.png", combed)):
+        (frame,) = read(source, deinterlace=True)
+        assert (frame.rgb() == numbered(85)).all()
 
 
 def test_what_holds_no_arrays_is_refused():

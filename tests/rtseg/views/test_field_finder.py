@@ -55,6 +55,13 @@ def test_the_rim_is_found_where_the_scene_is_darker_than_stray_light_elsewhere(s
     assert np.mean(truth.visible(640, 360) != in_portrait.T) < 0.015
 
 
+def test_blue_status_strips_do_not_make_a_black_border_part_of_the_scene():
+    truth = Field(Box(80, 30, 560, 330))
+    picture = seen_through(truth)
+    picture[:10] = picture[-10:] = 0, 0, 64
+    assert wrong_share(find_field(Frame.from_rgb(picture)), truth) < 0.015
+
+
 def test_a_grey_border_inside_a_black_pillarbox_is_border_too():
     truth = Field.clipped(FRAME, Circle(320, 180, 200))
     picture = seen_through(truth, border=16) * SHAPES["pillarbox"].visible(640, 360)[..., None]
