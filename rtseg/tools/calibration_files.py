@@ -113,6 +113,8 @@ def _size_pair(fields: Fields) -> tuple[int, int] | None:
     """OpenCV gives the width first, and MATLAB the height, so the picture is taken to be wide."""
     for name in SIZE:
         if node := _only(fields, (name,)):
+            if isinstance(node, yaml.MappingNode) and (size := _size(_entries(node))):
+                return size
             written = [float(number) for number in re.findall(r"\d{1,6}", _text(node))]  # 1280x720
             match written or _numbers(fields, (name,)):
                 case [one, other] | [one, other, 1 | 3]:

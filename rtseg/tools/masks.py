@@ -7,6 +7,7 @@ from rtseg.arrays import Floats, Mask
 from rtseg.errors import InputError
 
 WHITE, HALF_WHITE = 255, 127
+SMALLEST_CLASS = 0.001  # share of the picture; less is too small to be a tool
 
 
 def checked_masks(mask: Mask, visible: Mask | None) -> tuple[Mask, Mask]:
@@ -45,9 +46,8 @@ def _faintest_tool(array: Floats) -> int:
         cv2.calcHist([levels], [0], where, [256], [0, 256]).ravel()
         for where in (flat.view(np.uint8), None)
     )
-    return min(
-        (int(level) for level in np.flatnonzero(2 * in_patches > in_all) if level), default=WHITE
-    )
+    classes = np.flatnonzero(2 * in_patches > in_all + SMALLEST_CLASS * levels.size)
+    return int(classes[classes > 0].min(initial=WHITE))
 
 
 def _likely_field(mask: Mask) -> Mask:

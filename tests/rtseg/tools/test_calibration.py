@@ -91,7 +91,13 @@ def test_every_format_gives_the_same_camera(saved, text):
 
 
 @pytest.mark.parametrize(
-    "size", ["cameraResolution: [640, 480]", "ImageSize: [480, 640]", "image_size: 640x480"]
+    "size",
+    [
+        "cameraResolution: [640, 480]",
+        "ImageSize: [480, 640]",
+        "image_size: 640x480",
+        "image_size: {width: 640, height: 480}",
+    ],
 )
 def test_the_size_may_be_a_pair_in_either_order(saved, size):
     text = ROS_FILE.replace("image_width: 640\nimage_height: 480", size)
