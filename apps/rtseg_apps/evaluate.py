@@ -1,7 +1,6 @@
 """rtseg-eval"""
 
 from functools import partial
-from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -78,6 +77,8 @@ def evaluate(
 
         add(*vanishing_report(count, seed, report is not None, conic_model, track))
     if report:
+        from importlib.metadata import version
+
         note = f"rtseg {version('rtseg')}. Segmentation model: {model or 'the shipped one'}."
         if conic_model:
             note += f" Conic network: {conic_model}."

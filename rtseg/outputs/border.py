@@ -17,10 +17,11 @@ def black_out_border(picture: Picture, result: Result) -> bool:
     if not frame.has_signal or result.field.is_guess:
         picture[:] = 0  # a frozen or unlit picture shows no field of view, but keeps its text
         return True
-    fields = [result.field, *_closer_fields(result)]
+    whole = Field.whole(frame.width, frame.height)
+    fields = [field for field in (result.field, *_closer_fields(result)) if field != whole]
     for field in fields:
         picture &= _stencil(field, (frame.width, frame.height), (width, height))
-    return fields != [Field.whole(frame.width, frame.height)]
+    return bool(fields)
 
 
 def _closer_fields(result: Result) -> list[Field]:

@@ -41,6 +41,8 @@ def _faintest_tool(array: Floats) -> int:
     if not HALF_WHITE < array.max() < 2 * WHITE:
         return 1
     levels = array.clip(0, WHITE).astype(np.uint8)
+    if not cv2.inRange(levels, 1, WHITE - 1).any():
+        return WHITE
     flat = cv2.morphologyEx(levels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) == 0
     in_patches, in_all = (
         cv2.calcHist([levels], [0], where, [256], [0, 256]).ravel()
