@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QStackedWidget
+from PySide6.QtWidgets import QDialog, QMainWindow, QStackedWidget
 
 from rtseg.sample import sample_video
 from rtseg_apps.viewer.actions import Actions, fill_menu
@@ -152,5 +152,7 @@ class Window(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._timer.stop()
+        for dialog in self.findChildren(QDialog):
+            dialog.reject()  # so that a file dialog forgets its folder
         self._preferences.set("geometry", self.saveGeometry())
         self._preferences.save()

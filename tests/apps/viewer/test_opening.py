@@ -79,6 +79,11 @@ def test_qt_is_left_with_no_trace_of_the_folder_that_was_opened(launch, short_cl
         wait_until(lambda viewer=viewer: viewer.result is not None)
         viewer.window.close()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    viewer = launch()
+    viewer.press("Ctrl+O")
+    viewer.window.close()  # with the dialog still open
+    viewer.window.findChild(QFileDialog).deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     kept = QSettings("QtProject")
     assert "DOE_JANE" not in str([kept.value(key) for key in kept.allKeys()])
 
