@@ -41,7 +41,7 @@ class Segmenter:
         conic_model: Path | str | None = None,
     ) -> None:
         self.selector = selector
-        self.field = Field.parse(field) if isinstance(field, str) else field
+        self.field = field if isinstance(field, Field | None) else Field.parse(str(field))
         self.model = Model.load(model)
         self._finder = ToolFinder(vp, calibration, conic_model)
         self._selectors = cache(partial(load_selector, model=self.model))

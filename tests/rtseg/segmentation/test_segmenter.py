@@ -61,6 +61,11 @@ def test_nothing_is_marked_outside_a_field_set_by_hand(picture):
     assert not mask[:, 640:].any()
 
 
+def test_bare_numbers_for_a_field_are_refused_with_the_forms_to_use():
+    with pytest.raises(rtseg.InputError, match="circle:X,Y,RADIUS"):
+        rtseg.Segmenter("cpu", field=(320, 240, 200))
+
+
 @pytest.mark.parametrize("pathway", ["rect", "polar", "blend"])
 def test_a_fixed_selector_always_takes_its_pathway(segmenter, picture, pathway):
     result = rtseg.Segmenter("cpu", pathway).segment(picture)
