@@ -7,9 +7,12 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import typer
+from typer.core import TyperOption
+from typer.main import get_command
 
 from rtseg.errors import InputError, RunError
 from rtseg_engines.errors import EngineError
@@ -20,21 +23,19 @@ if TYPE_CHECKING:
 LOG_EVERY_S = 60
 
 
-def run_command(command: Callable[..., None] | typer.Typer) -> None:
+def run_command(command: Callable[..., None]) -> None:
     if "--version" in sys.argv[1:]:
         from importlib.metadata import version
 
         print(f"rtseg {version('rtseg')}")
         return
-    if isinstance(command, typer.Typer):
-        app = command
-    else:
-        app = typer.Typer(add_completion=False, rich_markup_mode=None)
-        app.command()(command)
+    app = typer.Typer(add_completion=False, rich_markup_mode=None)
+    app.command()(command)
     _show_log()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name may lie outside its encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        _refuse_swallowed_options(app)
         sys.exit(app(standalone_mode=False))
     except typer.TyperException as error:
         # A stray argument is quoted back, and a URL may hold a password.
@@ -44,6 +45,15 @@ def run_command(command: Callable[..., None] | typer.Typer) -> None:
         _fail(str(error), 2)
     except (RunError, OSError) as error:
         _fail(str(error), 1)
+
+
+def _refuse_swallowed_options(app: typer.Typer) -> None:
+    """Or in `--summary --blank-border`, the flag would become a file's name, and do nothing."""
+    options = [each for each in get_command(app).params if isinstance(each, TyperOption)]
+    need_values = {name for option in options if not option.is_flag for name in option.opts}
+    for word, following in pairwise(sys.argv[1:]):
+        if word in need_values and following.startswith("--"):
+            raise InputError(f"{word} needs a value: give one before {following.split('=')[0]}.")
 
 
 def _show_log() -> None:

@@ -180,11 +180,6 @@ def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
     _, *own = inspect.signature(command).parameters.values()
 
     def wrapped(**values: Any) -> None:
-        for name, value in values.items():
-            # Or a swallowed --blank-border would become a file's name, and do nothing.
-            if isinstance(value, Path) and str(value).startswith("--"):
-                option = name.replace("_", "-")
-                raise InputError(f"--{option} needs a name: give one before {value}.")
         command(SharedOptions(**{name: values.pop(name) for name in shared}), **values)
 
     parameters = [*shared.values(), *own]

@@ -153,7 +153,7 @@ def test_an_output_that_another_run_replaced_is_not_done(run, archive):
 def test_an_option_is_not_taken_for_a_forgotten_name(run, archive, tmp_path):
     status, said = run("--source videos/a.mp4 --record o.mp4 --summary --blank-border")
     assert (status, (tmp_path / "o.mp4").exists()) == (2, False)
-    assert "--summary needs a name" in said
+    assert "--summary needs a value" in said
 
 
 def test_an_archive_is_not_done_for_a_model_that_was_trained_again(run, archive, tmp_path):
