@@ -76,6 +76,23 @@ class LoopbackCamera:
                     container.mux(stream.encode(frame))
 
 
+class Lossy(LoopbackCamera):
+    """Loses the writes whose numbers `is_lost` picks."""
+
+    def __init__(self, is_lost, **options):
+        super().__init__(**options)
+        self.is_lost = is_lost
+
+    def _talk_to(self, client):
+        numbers = count()
+
+        def write(data):
+            if not self.is_lost(next(numbers)):
+                client.sendall(data)
+
+        self.send(SimpleNamespace(write=write))
+
+
 class RtspCamera(LoopbackCamera):
     """The same pictures as RTP inside an RTSP session, behind a password."""
 

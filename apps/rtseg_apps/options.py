@@ -37,7 +37,7 @@ def _option(text: str, metavar: str | None = None, **more: Any) -> Any:
 
 Size = Annotated[str | None, _option("A capture device's picture size.", "WxH")]
 Rate = Annotated[
-    float | None, _option("Frames a second of a capture device, pictures or raw H.264.", "FPS")
+    float | None, _option("Frames a second of a capture device, pictures or raw video.", "FPS")
 ]
 Format = Annotated[
     str | None, _option("A capture device's format, such as mjpeg or yuyv422.", "NAME")

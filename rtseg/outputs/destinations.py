@@ -1,6 +1,7 @@
 """Where a run writes, and the checks that keep it from destroying anything."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -27,6 +28,11 @@ class OutputOptions:
     summary: Path | None = None
     overwrite: bool = False
     blank_border: bool = False
+
+    def __post_init__(self) -> None:
+        for kind, path in self.paths().items():
+            if re.match(r"[\w+]{2,}:/", path.as_posix()):  # not repeated: it may hold a password
+                raise InputError(f"--{kind.replace('_', '-')} cannot write to a URL: name a file.")
 
     def paths(self) -> dict[str, Path]:
         """Each output, by the name of its option."""

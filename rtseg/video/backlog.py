@@ -1,4 +1,4 @@
-"""Two ways to keep a backlog of packets from becoming delay."""
+"""Ways to keep a backlog of packets from becoming delay."""
 
 import time
 from collections import deque
@@ -17,15 +17,17 @@ type Packets = Iterator[Packet | None]  # None while there is nothing to read
 _MOST_HELD_PACKETS, _MOST_HELD_BYTES = 1000, 512 << 20
 _STEADY_S = 0.5
 _SPEED_TOLERANCE = 0.2
+_REMEMBERED_PACKETS = 4096  # more than in the three segments that a playlist is joined at
 
 
 def read_ahead(
-    packets: Packets, period_s: float, on_camera: Callable[[], object]
+    packets: Packets, period_s: float | None, on_camera: Callable[[], object]
 ) -> Generator[Packet | None]:
     """All of a pipe's `packets`, the first of them read on a thread as fast as they come.
 
     A camera's backlog looks just like a stored video, until it runs out and packets come at their
     own pace. Then `on_camera` is called. A writer that stays ahead is a stored video.
+    `period_s` is None for video with no clock, to which any pace is its own.
     """
     held: SimpleQueue[Packet | Exception | None] = SimpleQueue()
     closed = Event()
@@ -61,14 +63,15 @@ def read_ahead(
 
 
 class _Pace:
-    def __init__(self, period_s: float) -> None:
-        self._timeline = Timeline(period_s)
+    def __init__(self, period_s: float | None) -> None:
+        self._timeline = Timeline(period_s) if period_s else None
         self._since: tuple[float, float] | None = None  # on the wall clock, and on the video's
 
     def is_real_time(self, packet: Packet) -> bool:
         """Whether this packet ends a stretch in which the two clocks kept step."""
-        time_s = self._timeline.next(seconds(packet.dts, packet.time_base))
-        now_s = time.perf_counter()
+        now_s = time_s = time.perf_counter()
+        if self._timeline:
+            time_s = self._timeline.next(seconds(packet.dts, packet.time_base))
         wall_s, video_s = self._since = self._since or (now_s, time_s)
         if now_s - wall_s < _STEADY_S:
             return False
@@ -79,18 +82,20 @@ class _Pace:
 class CatchUp:
     """Skips a stored video's overdue packets, up to a key frame that is due too."""
 
-    def __init__(self, restart_decoder: Callable[[], int]) -> None:
-        self._restart_decoder = restart_decoder  # returns how many frames were still in it
+    def __init__(self) -> None:
         self.overdue = 0  # frames; kept up to date by whoever has the clock
         self.skipped = 0  # frames; reset by whoever counts them
 
-    def __call__(self, packets: Packets) -> Generator[Packet | None]:
+    def __call__(
+        self, packets: Packets, restart_decoder: Callable[[], int]
+    ) -> Generator[Packet | None]:
+        """`restart_decoder` returns how many frames were still in it."""
         waiting: deque[Packet | None] = deque()
         resumed_at: int | None = None
         for packet in packets:
             stamp = None if packet is None else packet.pts
             if waiting and packet is not None and packet.is_keyframe:
-                lost = len(waiting) + self._restart_decoder()
+                lost = len(waiting) + restart_decoder()
                 self.skipped, self.overdue = self.skipped + lost, max(0, self.overdue - lost)
                 waiting.clear()
                 resumed_at = stamp
@@ -103,3 +108,20 @@ class CatchUp:
             while len(waiting) > self.overdue:
                 yield waiting.popleft()
         yield from waiting
+
+
+class Unrepeated:
+    """Passes over what an earlier connection brought: a playlist is joined some segments back."""
+
+    def __init__(self) -> None:
+        self._seen: deque[tuple[int | None, int]] = deque(maxlen=_REMEMBERED_PACKETS)
+
+    def __call__(self, packets: Packets) -> Generator[Packet | None]:
+        is_new = False
+        for packet in packets:
+            if packet is None:
+                yield None
+            elif is_new or (packet.is_keyframe and (packet.pts, packet.size) not in self._seen):
+                is_new = True
+                yield packet
+                self._seen.append((packet.pts, packet.size))

@@ -34,6 +34,9 @@ class Damage:
     def note(self, time_s: float) -> None:
         self._spots_s = [*self._spots_s[:1], time_s]
 
+    def lies_after(self, time_s: float) -> bool:
+        return any(spot_s > time_s for spot_s in self._spots_s)
+
     def inspect(self, packet: av.Packet[Any], time_s: float) -> None:
         """Look at each packet of every stream. `time_s` is that of the latest frame."""
         stamp = packet.dts if packet.pts is None else packet.pts

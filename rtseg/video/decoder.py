@@ -12,7 +12,7 @@ from av.format import Flags
 from av.stream import Disposition
 
 from rtseg.errors import InputError
-from rtseg.video.backlog import CatchUp, Packet, read_ahead
+from rtseg.video.backlog import CatchUp, Packet, Packets
 from rtseg.video.cores import codec_threads
 from rtseg.video.damage import Damage
 from rtseg.video.display import Display
@@ -35,9 +35,12 @@ class Decoder:
         self, container: InputContainer, name: str, options: SourceOptions, *, live: bool = False
     ) -> None:
         self.stream = _video_stream(container, name)
-        self.rate = _rate(container, self.stream, options)
+        self.has_stamps = not _is_bare(container)
+        stated_rate = _rate(container, self.stream, options)
+        self.rate = stated_rate or DEFAULT_RATE
+        self.has_clock = self.has_stamps or bool(stated_rate)
         self.stamps_are_dts = container.format.name == "avi"  # which stores no display times
-        self.catch_up = CatchUp(self._restart)
+        self.catch_up = CatchUp()
         self.was_cut_off = False  # live only: the sender fell silent, or the connection broke
         self._container = container
         self._live = live
@@ -55,21 +58,25 @@ class Decoder:
         codec.options = {"max_pixels": str((MAX_SIDE_PX + 64) ** 2)}
 
     def frames(
-        self, silence_s: float = math.inf, on_camera: Callable[[], object] | None = None
+        self,
+        silence_s: float = math.inf,
+        through: Callable[[Packets], Generator[Packet | None]] | None = None,
     ) -> Generator[Frame]:
-        """Decode to the end, or until nothing has come for `silence_s`.
+        """Decode to the end, or until no picture has come for `silence_s`.
 
-        `on_camera` is called if the packets prove to come in real time.
+        The packets go `through` that function, in place of `catch_up`.
         """
-        raw, period_s = self._packets(), 1 / self.rate
-        packets = read_ahead(raw, period_s, on_camera) if on_camera else self.catch_up(raw)
+        raw = self._packets()
+        packets = through(raw) if through else self.catch_up(raw, self._restart)
         with closing(raw), closing(packets):
             asked_s = time.perf_counter()
             for packet in packets:
+                if packet is not None and not self._has_shown:
+                    asked_s = time.perf_counter()  # the first key frame may be long in coming
                 if time.perf_counter() - asked_s > silence_s:
                     break  # what FFmpeg still holds is stale
-                if packet is not None:
-                    yield from self._decode(packet)
+                if packet is not None and (frames := self._decode(packet)):
+                    yield from frames
                     asked_s = time.perf_counter()
         self._damage.has_ended = True
 
@@ -81,12 +88,15 @@ class Decoder:
         self._damage.seek()
         self._awaits_key_frame = True
 
+    def is_damaged_after(self, time_s: float) -> bool:
+        return self._damage.lies_after(time_s)
+
     def report_damage(self, stated_length_s: float | None = None, is_cut: bool = False) -> None:
         """Log one message that says where, if anything was wrong."""
         self._damage.report(self._time_s, stated_length_s, is_cut)
 
     def _packets(self) -> Generator[Packet | None]:
-        """None while a device has no frame ready. The last packet is empty, and flushes."""
+        """None while a live source has no picture. The last packet is empty, and flushes."""
         errors = 0
         while errors < _ERRORS_IN_A_ROW:
             try:
@@ -96,6 +106,8 @@ class Decoder:
                     if self._is_wanted(packet):
                         self._awaits_key_frame = False
                         yield _copied(packet) if self._packets_are_borrowed else packet
+                    elif self._live and self._has_shown:
+                        yield None  # sound alone keeps no connection alive
                 break
             except av.error.BlockingIOError:  # EAGAIN
                 time.sleep(_RETRY_S)
@@ -142,8 +154,9 @@ class Decoder:
         aspect = self._container_aspect or self.stream.cctx.sample_aspect_ratio
         picture = self._display(decoded, float(aspect or 1))
         stamp = decoded.dts if self.stamps_are_dts else decoded.pts
+        stamp_s = seconds(stamp, self.stream.time_base) if self.has_stamps else None
         skipped, self.catch_up.skipped = self.catch_up.skipped, 0
-        self._time_s = self._timeline.next(seconds(stamp, self.stream.time_base), skipped)
+        self._time_s = self._timeline.next(stamp_s, skipped)
         self._index += 1 + skipped
         self._has_shown = True
         self._damage.receive(decoded, self._time_s)
@@ -177,11 +190,19 @@ def _video_stream(container: InputContainer, name: str) -> av.VideoStream:
     return stream
 
 
+def _is_bare(container: InputContainer) -> bool:
+    """Pictures with no times. FFmpeg makes some up, at 25 fps."""
+    kind = container.format
+    return Flags.no_timestamps in Flags(kind.flags) or kind.name.endswith("_pipe")
+
+
 def _rate(container: InputContainer, stream: av.VideoStream, options: SourceOptions) -> float:
-    if Flags.no_timestamps in Flags(container.format.flags):
-        # The container's average is FFmpeg's default; the bitstream may know better.
-        return options.rate or float(stream.cctx.framerate or DEFAULT_RATE)
-    rate = float(stream.average_rate or stream.guessed_rate or DEFAULT_RATE)
+    """0 if nothing tells it."""
+    if _is_bare(container):
+        return options.rate or float(stream.cctx.framerate or 0)
+    # From a short look at H.264, FFmpeg guesses the rate of its fields.
+    guess = min(filter(None, (stream.guessed_rate, stream.cctx.framerate)), default=0)
+    rate = float(stream.average_rate or guess)
     if container.format.name == "avi" and stream.guessed_rate:
         # A remuxed one is padded with empty frames, which its average counts.
         return min(rate, float(max(stream.guessed_rate, stream.cctx.framerate or 0)))

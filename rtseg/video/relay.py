@@ -14,7 +14,7 @@ from rtseg.errors import InputError
 from rtseg.video.frame import Frame
 from rtseg.video.liveness import PATIENCE_S, watched
 from rtseg.video.source import DEFAULT_RATE, Source, SourceOptions
-from rtseg.video.timing import arrived, paced
+from rtseg.video.timing import LiveClock, arrived, paced
 
 POLL_S = 0.05
 _NO_SIGNAL_PERIOD_S = 0.1
@@ -34,6 +34,7 @@ class Relayed(Source):
         self._queue: queue.Queue[Frame | Exception | None] = queue.Queue(maxsize=1)
         self._opened, self._wanted, self._closed = Event(), Event(), Event()
         self._error: Exception | None = None
+        self._has_clock = True  # False: a camera's frames are timed by their arrival
         self._shape = _SIZE_BEFORE_ANY_FRAME
         self._thread = Thread(target=self._relay, name="rtseg-relay", daemon=True)
 
@@ -123,22 +124,14 @@ class Relayed(Source):
                 due_s = now_s + _NO_SIGNAL_PERIOD_S
 
     def _on_one_clock(self, stop: Event) -> Iterator[Frame]:
-        """Across a silence or a new connection, time follows the wall clock."""
-        last: Frame | None = None
-        offset_s, was_filler = 0.0, False
-        for frame, is_filler in self._filled(stop):
+        clock, had_signal, was_filler = LiveClock(1 / (self.rate or DEFAULT_RATE)), False, False
+        for index, (frame, is_filler) in enumerate(self._filled(stop)):
             if self.has_callers_times and not is_filler:
-                offset_s = 0.0
-            elif last is None:
-                offset_s = -frame.time_s
-            elif is_filler or was_filler or not frame.continues:
-                elapsed_s = max(frame.arrived_s - last.arrived_s, 1 / (self.rate or DEFAULT_RATE))
-                offset_s = last.time_s + elapsed_s - frame.time_s
-            last = replace(
-                frame,
-                index=last.index + 1 if last else 0,
-                time_s=frame.time_s + offset_s,
-                continues=frame.continues and last is not None and last.has_signal,
+                time_s = clock.follow(frame)
+            else:
+                is_untimed = is_filler or (self.is_camera and not self._has_clock)
+                time_s = clock.next(frame, is_untimed or was_filler or not frame.continues)
+            yield replace(
+                frame, index=index, time_s=time_s, continues=frame.continues and had_signal
             )
-            was_filler = is_filler
-            yield last
+            had_signal, was_filler = frame.has_signal, is_filler

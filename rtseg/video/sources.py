@@ -11,9 +11,10 @@ from rtseg.video.devices import Device, devices_present, find_device, linux_devi
 from rtseg.video.files import Playlist, VideoFile
 from rtseg.video.folders import is_picture, media_in
 from rtseg.video.iterables import Arrays, ArraySource
+from rtseg.video.network import NetworkStream
 from rtseg.video.pictures import Pictures
 from rtseg.video.source import Source, SourceOptions
-from rtseg.video.streams import CaptureDevice, NetworkStream, Pipe
+from rtseg.video.streams import CaptureDevice, Pipe
 
 __all__ = ["Source", "SourceLike", "SourceOptions", "open_source"]
 
@@ -22,6 +23,7 @@ SourceLike = str | int | os.PathLike[str] | Arrays
 _URL = re.compile(r"^\s*[A-Za-z][\w+.-]+://")
 _MISTYPED_URL = re.compile(r"\w\w:(/|.*@)|\?\w+=")
 _DEVICE_WAIT_S = 10.0
+_KEY_FRAME_WAIT_S = 30.0
 
 
 def open_source(what: SourceLike, options: SourceOptions | None = None) -> Source:
@@ -39,7 +41,7 @@ def open_source(what: SourceLike, options: SourceOptions | None = None) -> Sourc
 
         return _open_path(Path(url2pathname(urlsplit(text).path)), options)
     if _URL.search(text):
-        return NetworkStream(text.strip(), options).open()
+        return NetworkStream(text.strip(), options).open(_KEY_FRAME_WAIT_S)
     if isinstance(what, int) or not os.path.lexists(text):
         return CaptureDevice(_device_called(text), options).open(_DEVICE_WAIT_S)
     return _open_path(Path(text), options)

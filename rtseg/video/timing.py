@@ -49,19 +49,52 @@ class Timeline:
         return not (is_near or self._has_sought)
 
 
+class LiveClock:
+    """A live source's times, from 0: the sender's own, and across a gap the wall clock's."""
+
+    def __init__(self, period_s: float) -> None:
+        self._least_step_s = period_s / 10
+        self._zero_s = math.inf  # on the wall clock, going by the least delayed frame
+        self._last_s: float | None = None
+        self._offset_s = 0.0
+        self._had_gap = False
+
+    def next(self, frame: Frame, after_gap: bool) -> float:
+        if self._last_s is None:
+            self._offset_s = -frame.time_s
+        elif after_gap or self._had_gap:
+            wall_s = max(frame.arrived_s - self._zero_s, self._last_s + self._least_step_s)
+            # What a link held back comes in a rush, which would count the gap a second time.
+            self._offset_s = min(wall_s - frame.time_s, math.inf if after_gap else self._offset_s)
+            self._had_gap = True
+        self._last_s = frame.time_s + self._offset_s
+        if not self._had_gap:
+            self._zero_s = min(self._zero_s, frame.arrived_s - self._last_s)
+        return self._last_s
+
+    def follow(self, frame: Frame) -> float:
+        """Take the frame's time as it is, and go on from there."""
+        self._last_s, self._zero_s = frame.time_s, frame.arrived_s - frame.time_s
+        return frame.time_s
+
+
 def seconds(stamp: int | None, tick_s: AVRational) -> float | None:
     return float(stamp * tick_s) if stamp is not None and tick_s else None
 
 
-def paced(frames: Iterator[Frame], stop: Event, *, are_stored: bool = True) -> Iterator[Frame]:
+def paced(
+    frames: Iterator[Frame], stop: Event, *, are_stored: bool = True, catches_up: bool = True
+) -> Iterator[Frame]:
     """Hold each frame until its time, on a clock that starts with the first.
 
     A stored frame counts as arriving when it was due, so slow decoding shows as latency.
+    Unless it `catches_up`, a late frame puts off all that follow.
     """
+    least_wait_s = -math.inf if catches_up else -_HICCUP_S
     zero_s: float | None = None
     for frame in frames:
         now_s = time.perf_counter()
-        if zero_s is None or zero_s + frame.time_s - now_s > LONGEST_GAP_S:
+        if zero_s is None or not least_wait_s <= zero_s + frame.time_s - now_s <= LONGEST_GAP_S:
             zero_s = now_s - frame.time_s
         due_s = zero_s + frame.time_s
         if stop.wait(due_s - now_s):

@@ -156,6 +156,11 @@ def test_an_option_is_not_taken_for_a_forgotten_name(run, archive, tmp_path):
     assert "--summary needs a value" in said
 
 
+def test_a_url_is_refused_as_an_output_and_not_repeated(run, archive):
+    status, said = run("--source videos/a.mp4 --record rtsp://nurse:hunter2@127.0.0.1/o.mp4")
+    assert (status, said) == (2, "--record cannot write to a URL: name a file.\n")
+
+
 def test_an_archive_is_not_done_for_a_model_that_was_trained_again(run, archive, tmp_path):
     model, line = Model.load(), "--source videos --results out --max-frames 1 --model m"
     model.save(tmp_path / "m")

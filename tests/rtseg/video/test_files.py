@@ -289,3 +289,14 @@ def test_a_tag_that_is_not_utf8_does_no_harm(tmp_path, name):
     assert b"Meniere" in path.read_bytes()
     path.write_bytes(path.read_bytes().replace(b"Meniere", "Ménière".encode("latin-1")))
     assert len(read(path)) == 5
+
+
+@pytest.mark.parametrize(("form", "codec"), [("mjpeg", "mjpeg"), ("m4v", "mpeg4")])
+def test_a_bare_stream_is_timed_by_the_given_rate(tmp_path, form, codec):
+    pixels = "yuvj420p" if form == "mjpeg" else "yuv420p"
+    path = write_video(
+        tmp_path / f"a.{form}", count_to(30), format=form, codec=codec, pixels=pixels
+    )
+    frames = read(path, rate=10, start_s=2)
+    assert numbers(frames) == list(range(20, 30))
+    assert frames[-1].time_s == pytest.approx(2.9)

@@ -2,21 +2,26 @@ import os
 import shutil
 import socket
 import subprocess
+import time
 import traceback
-from contextlib import closing, contextmanager
+import weakref
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from http.server import HTTPServer, HTTPSServer, SimpleHTTPRequestHandler
 from itertools import islice
 from threading import Event, Thread
 
+import av
+import cv2
 import numpy as np
 import pytest
 
-from live_camera import LoopbackCamera, RtspCamera
+from live_camera import LoopbackCamera, Lossy, RtspCamera
 from rtseg.errors import InputError, RunError
-from rtseg.video import relay, streams
+from rtseg.video import network, relay
+from rtseg.video.decoder import Decoder
+from rtseg.video.network import without_secrets
 from rtseg.video.sources import SourceOptions, open_source
-from rtseg.video.streams import without_secrets
 from video_files import count_to, number_in, numbered, numbers, read, write_index_first, write_video
 
 
@@ -65,7 +70,7 @@ def test_a_lost_signal_is_reported_and_recovered(kind, switch, fault):
 
 
 def test_a_long_stall_brings_a_new_connection_and_no_stale_frame(monkeypatch):
-    monkeypatch.setattr(streams, "_SILENCE_S", 1.0)
+    monkeypatch.setattr(network, "SILENCE_S", 1.0)
     with LoopbackCamera() as camera, watching(camera.url) as watcher:
         watcher.until(has_signal=True)
         camera.stalled = True
@@ -113,9 +118,12 @@ def test_udp_is_joined_in_the_middle():
     assert (np.diff(shown) % 128 == 1).all()
 
 
-def test_a_wrong_password_is_named_as_the_cause():
-    with RtspCamera() as camera, pytest.raises(InputError, match="Unauthorized"):
-        open_source(camera.url.replace("hunter2", "wrong"))
+@pytest.mark.parametrize(
+    ("password", "cause"), [("wrong", "Unauthorized"), ("a@127.0.0.1#b", "%23")]
+)
+def test_a_wrong_password_is_named_as_the_cause(password, cause):
+    with RtspCamera() as camera, pytest.raises(InputError, match=cause):
+        open_source(camera.url.replace("hunter2", password).replace("rtsp", "RTSP"))
 
 
 @pytest.mark.parametrize("scheme", ["rtsp", "http", "srt"])
@@ -125,6 +133,7 @@ def test_a_password_is_in_no_error(scheme):
     with pytest.raises(InputError, match=address) as refusal:
         open_source(f"{scheme}://admin:{secret}@{address}/live?passphrase={secret}")
     assert secret not in "".join(traceback.format_exception(refusal.value))
+    assert refusal.value.__context__ is None
 
 
 @pytest.mark.parametrize(
@@ -163,11 +172,91 @@ def serving(folder, handler=SimpleHTTPRequestHandler, certificate=None):
             server.shutdown()
 
 
-def test_a_file_on_a_server_keeps_every_frame_and_ends(tmp_path):
-    write_video(tmp_path / "a.mkv", count_to(20))
-    with serving(tmp_path) as url:
-        frames = read(f"{url}/a.mkv")
+FRAGMENTS = {"movflags": "frag_keyframe+empty_moov"}
+
+
+@pytest.mark.parametrize(("name", "form"), [("a.mkv", {}), ("a.ts", {}), ("a.mp4", FRAGMENTS)])
+def test_a_file_on_a_server_keeps_every_frame_and_ends(tmp_path, name, form):
+    write_video(tmp_path / name, count_to(20), container_options=form)
+    with serving(tmp_path) as url, closing(open_source(f"{url}/{name}")) as source:
+        assert not source.live
+        frames = list(source.frames(Event()))
     assert numbers(frames) == [frame.index for frame in frames] == list(range(20))
+    assert source.rate == 25
+
+
+def test_a_live_playlist_plays_at_its_own_pace_and_never_twice(tmp_path, monkeypatch):
+    monkeypatch.setattr(network, "SILENCE_S", 0.3)
+    playlist, form = tmp_path / "a.m3u8", {"hls_time": "0.3", "hls_list_size": "0"}
+    write_video(playlist, count_to(40), container_options=form, options={"g": "8", "bf": "0"})
+    head, *segments = playlist.read_text().removesuffix("#EXT-X-ENDLIST\n").split("#EXTINF")
+    playlist.write_text("#EXTINF".join([head, *segments[:4]]))
+    with serving(tmp_path) as url, watching(f"{url}/a.m3u8") as watcher:
+        watcher.until(has_signal=True)
+        watcher.until(has_signal=False)
+        playlist.write_text("#EXTINF".join([head, *segments]))
+        watcher.until(has_signal=True)
+        watcher.until(has_signal=False)
+        playlist.write_text("#EXTINF".join([head, *segments]) + "#EXT-X-ENDLIST\n")
+        assert not any(frame.has_signal for frame in islice(watcher.frames, 8))
+    shown = [frame for frame in watcher.seen if frame.has_signal]
+    assert (np.diff(numbers(shown)) > 0).all()
+    assert {*range(20, 30), *range(32, 38)} <= {*numbers(shown)}  # FFmpeg keeps the last two
+    assert shown[-1].arrived_s - shown[-6].arrived_s > 0.05  # though they came at once
+
+
+class Lengthless(SimpleHTTPRequestHandler):
+    def send_header(self, keyword, value):
+        if keyword != "Content-Length":
+            super().send_header(keyword, value)
+
+
+def test_a_fragmented_mp4_with_no_length_is_a_camera(tmp_path):
+    write_video(tmp_path / "a.mp4", count_to(10), container_options=FRAGMENTS)
+    with serving(tmp_path, Lengthless) as url, watching(f"{url}/a.mp4") as watcher:
+        assert len([watcher.until(has_signal=True) for _ in range(15)]) == 15
+
+
+def test_a_camera_with_no_clock_is_timed_by_arrival(tmp_path):
+    class Mjpeg(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            jpeg = cv2.imencode(".jpg", numbered(1, 640, 480))[1].tobytes()
+            part = b"--a\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(jpeg)
+            self.send_response(200)
+            self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=a")
+            self.end_headers()
+            with suppress(OSError):
+                while self.wfile.write(part + jpeg + b"\r\n"):
+                    time.sleep(0.1)
+
+    with serving(tmp_path, Mjpeg) as url, watching(url) as watcher:
+        first, *_, last = islice(watcher.frames, 6)
+    assert last.time_s - first.time_s == pytest.approx(last.arrived_s - first.arrived_s, abs=0.02)
+
+
+def test_a_stream_opens_only_once_a_key_frame_tells_its_size(monkeypatch):
+    monkeypatch.setattr(relay, "PATIENCE_S", 0.1)
+    with Lossy(lambda number: number < 3, rate=20) as camera, watching(camera.url) as watcher:
+        assert next(watcher.frames).width == 64
+
+
+def test_lost_packets_are_reported_once(caplog):
+    with Lossy(lambda _: False) as camera, watching(camera.url) as watcher:
+        shown = (frame for frame in watcher.frames if frame.has_signal)
+        assert len(list(islice(shown, 60))) == 60
+        assert not caplog.messages
+        camera.is_lost = lambda number: number % 7 == 0
+        assert len(list(islice(shown, 30))) == 30
+    assert ["lost data" in message for message in caplog.messages] == [True]
+
+
+def test_a_lost_connection_leaves_no_decoder_to_the_garbage_collector(tmp_path):
+    with av.open(write_video(tmp_path / "a.mkv", count_to(3))) as container:
+        decoder = Decoder(container, "a", SourceOptions(), live=True)
+        assert len(list(decoder.frames())) == 3
+    left = weakref.ref(decoder)
+    del decoder
+    assert left() is None
 
 
 @pytest.fixture
@@ -211,7 +300,7 @@ def test_a_server_that_stalls_in_a_file_fails_the_run(tmp_path, monkeypatch, nam
             output.write(data[: len(data) // 2])
             self.rfile.read()  # until the client gives up
 
-    monkeypatch.setattr(streams, "_SILENCE_S", 0.3)
+    monkeypatch.setattr(network, "SILENCE_S", 0.3)
     pictures = np.random.default_rng(0).integers(0, 256, (100, 64, 64, 3), np.uint8)
     write_index_first(tmp_path / name, pictures)
     with serving(tmp_path, Stalling) as url, pytest.raises(RunError, match="stopped sending"):

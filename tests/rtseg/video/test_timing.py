@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from rtseg.video.timing import Timeline
+from rtseg.video.frame import Frame
+from rtseg.video.timing import LiveClock, Timeline
 
 
 @pytest.mark.parametrize(
@@ -23,3 +24,15 @@ def test_times_rise_from_zero_whatever_the_stamps():
     times = [timeline.next(stamp) for stamp in rng.normal(0, 0.1, 1000).cumsum().round(1)]
     assert times[0] == 0
     assert (np.diff(times) > 0).all()
+
+
+@pytest.mark.parametrize("sender_waits", [False, True])
+def test_a_gap_counts_once_whether_the_link_or_the_sender_made_it(sender_waits):
+    clock, times = LiveClock(period_s=0.04), []
+    for number in range(200):
+        own_s = number * 0.04
+        later_s = own_s + 2 if sender_waits else max(own_s, 4)  # a link's backlog comes at once
+        frame = Frame(None, time_s=7 + own_s, arrived_s=100 + (own_s if number < 50 else later_s))
+        times.append(clock.next(frame, after_gap=number == 50))
+    assert (np.diff(times) > 0).all()
+    assert [times[49], times[50], times[-1]] == pytest.approx([1.96, 4, later_s])
