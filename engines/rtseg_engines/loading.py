@@ -35,9 +35,11 @@ def load(network: Network, engine: str = "auto") -> Engine:
 def build(network: Network, engine: str) -> tuple[Engine, float]:
     """A verified engine, from the cache if it is sound, and its agreement with plain torch."""
     runtime, entry = _locate(network, engine)
-    module = network.build()  # once, and here, so that its errors reach the caller as they are
-    network = replace(network, build=lambda: module)
-    with entry.locked():
+    from rtseg_engines.runtimes.exporting import apart_from_the_host  # imports torch
+
+    with apart_from_the_host(), entry.locked():
+        module = network.module()  # once, and here, so that its errors reach the caller as they are
+        network = replace(network, build=lambda: module)
         with suppress(EngineError):
             if cached := _cached(network, engine):
                 with _explained(engine):

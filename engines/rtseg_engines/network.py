@@ -23,3 +23,11 @@ class Network:
     # A new engine is compared with plain torch by `measure`, on `samples` or else on noise.
     samples: Callable[[], Sequence[tuple[Array, ...]]] | None = None
     measure: Measure = closeness
+
+    def module(self) -> torch.nn.Module:
+        """Built in float32 on the CPU whatever the host program's defaults, and without using up
+        its random numbers."""
+        import torch
+
+        with torch.random.fork_rng(devices=[]), torch.device("cpu"):
+            return self.build().float().eval()

@@ -3,11 +3,13 @@
 import os
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from engine_doubles import SimulatedGpuEngine, gated_network
 from rtseg_engines import EngineError, build, cache, load, loading
@@ -51,10 +53,30 @@ def test_builds_once(builds):
 
 
 def test_builders_at_the_same_time_share_one_build(builds, monkeypatch):
-    module = NETWORK.build()  # here, because seeding torch is not thread-safe
     with ThreadPoolExecutor(4) as pool:
-        assert len(list(pool.map(load, [replace(NETWORK, build=lambda: module)] * 4))) == 4
+        assert len(list(pool.map(load, [NETWORK] * 4))) == 4
     assert len(builds) == len(cache.entries()) == 1
+
+
+def test_different_networks_are_built_in_turn(compiled, monkeypatch):
+    both_inside = threading.Barrier(2, timeout=0.3)
+
+    def compile_alone(_):
+        with pytest.raises(threading.BrokenBarrierError):
+            both_inside.wait()
+        return compiled
+
+    monkeypatch.setattr(CpuEngine, "compile", compile_alone)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(load, [NETWORK, replace(NETWORK, digest="other")]))
+    assert len(cache.entries()) == 2
+
+
+def test_a_build_neither_follows_nor_changes_the_hosts_torch_settings():
+    state = torch.manual_seed(5).get_state()
+    with torch.autocast("cpu"), torch.device("meta"):
+        assert build(NETWORK, "cpu")[1] > 0.999
+    assert torch.equal(torch.get_rng_state(), state)
 
 
 def test_the_key_holds_weights_shapes_engine_and_platform():

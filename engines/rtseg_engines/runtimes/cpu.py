@@ -38,7 +38,7 @@ class CpuEngine(CompiledEngine):
         from rtseg_engines.runtimes.exporting import blank_inputs, quietly
         from rtseg_engines.runtimes.onnx_rewrites import streamline
 
-        module = network.build().eval()
+        module = network.module()
         with quietly():
             program = torch.onnx.export(module, blank_inputs(network), dynamo=True, verbose=False)
         assert program is not None

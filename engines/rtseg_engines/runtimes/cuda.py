@@ -11,7 +11,7 @@ class CudaEngine(GpuEngine):
     name = "cuda"
 
     def __init__(self, network: Network, device: torch.device) -> None:
-        self._module = HalfPrecision(network.build()).to(device)
+        self._module = HalfPrecision(network.module()).to(device)
         for weights in self._module.parameters():
             if weights.ndim == 4:  # tensor cores convolve with channels last
                 weights.data = weights.data.to(memory_format=torch.channels_last)

@@ -12,9 +12,10 @@ class EagerEngine(Engine):
 
     def __init__(self, network: Network) -> None:
         super().__init__(network)
-        self._module = network.build().eval()
+        self._module = network.module()
 
     def _run(self, inputs: list[Array]) -> Array:
-        with torch.inference_mode():
-            output: torch.Tensor = self._module(*map(torch.tensor, inputs))
+        tensors = [torch.tensor(each, device="cpu") for each in inputs]
+        with torch.inference_mode(), torch.autocast("cpu", enabled=False):
+            output: torch.Tensor = self._module(*tensors)
         return output.numpy()

@@ -53,7 +53,7 @@ class TensorRtEngine(GpuEngine):
     @staticmethod
     def compile(network: Network) -> bytes:
         """Raises if any operator does not convert: no part is left to torch."""
-        module, inputs = HalfPrecision(network.build()), blank_inputs(network)
+        module, inputs = HalfPrecision(network.module()), blank_inputs(network)
         _replace_hard_swish(module)
         with quietly(), tempfile.TemporaryDirectory() as scratch:
             from torch_tensorrt.dynamo import convert_exported_program_to_serialized_trt_engine
