@@ -36,6 +36,7 @@ COPY_CREDITS = from dataclasses import replace; from pathlib import Path; \
 	new, old = Model.load(out), Model.load().card; \
 	replace(new, card=replace(new.card, terms=old.terms, credits=old.credits)).save(out)
 weights: setup
+	@[ -n "$(DATA)" ] || { echo "Name the frames: make weights DATA=path/to/train" >&2; exit 1; }
 	rm -rf build/weights/synth
 	$(VENV)/bin/rtseg-synth build/weights/synth/synthetic --kind shaded --count 300 --seed 1
 	$(TRAIN) $(HELD) --preset fresh --size 192 --out build/weights/1

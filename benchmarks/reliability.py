@@ -209,6 +209,8 @@ def damage(folder, per_form=50):
 
 def main():
     checks = {check.__name__: check for check in (memory, unplugs, kills, slow, damage)}
+    if not set(sys.argv[1:]) <= checks.keys():
+        sys.exit(f"Name any of {', '.join(checks)}, or none for all.")
     logging.getLogger("rtseg").addHandler(logging.NullHandler())
     with tempfile.TemporaryDirectory() as name:
         folder, shipped = Path(name), Model.load()

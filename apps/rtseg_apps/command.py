@@ -30,7 +30,7 @@ def run_command(command: Callable[..., None]) -> None:
         print(f"rtseg {version('rtseg')}")
         return
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
-    app.command()(command)
+    app.command(epilog="--version shows rtseg's version.")(command)
     _show_log()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name may lie outside its encoding
         sys.stdout.reconfigure(errors="backslashreplace")

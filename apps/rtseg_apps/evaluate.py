@@ -51,6 +51,10 @@ def evaluate(
 
     if not (data or flicker or vanishing_points):
         raise InputError("Nothing to score: name a folder of pictures and masks, or see --help.")
+    if model and not (data or flicker):
+        say("--model is not scored: for that, name a folder or add --flicker.")
+    if conic_model and not (flicker or vanishing_points):
+        say("--conic-model is not scored: for that, add --vanishing-points or --flicker.")
     if report:
         _check_report(report, overwrite)
         report.parent.mkdir(parents=True, exist_ok=True)  # a bad path fails before the long work
@@ -110,6 +114,8 @@ def _segmentation(
 
     pairs = find_pairs(data)
     segmenter = Segmenter(engine, model=model)
+    if segmenter.notice:
+        say(segmenter.notice)
     marks = mark_frames(track(read_frames(pairs, tool_values), "Scoring", len(pairs)), segmenter)
     if not plots:
         return [*segmentation_tables(marks)]

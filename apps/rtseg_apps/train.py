@@ -49,7 +49,7 @@ def train(
         list[str] | None,
         Option(description="Keep back this video instead; a pattern, and repeatable."),
     ] = None,
-    seed: Annotated[int, Option(ge=0)] = 0,
+    seed: Annotated[int, Option(ge=0, description="Of every random draw.")] = 0,
     overwrite: Annotated[
         bool, Option("--overwrite", description="Replace a model in --out.")
     ] = False,

@@ -6,6 +6,7 @@ field of view        selector, side by side           one frame at a time, in or
 """
 
 import atexit
+import logging
 import threading
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future
@@ -33,6 +34,8 @@ GPU_WORKERS = 2
 # Frames that may wait at each end. A live source drops beyond this, which bounds its delay.
 WAITING_FRAMES = 3
 JOIN_TIMEOUT_S = 1.5  # for the capture thread, which may be deep in a seek or a slow disk
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -231,6 +234,8 @@ def stream(
             calibration=calibration,
             conic_model=conic_model,
         )
+        if segmenter.notice:
+            log.warning(segmenter.notice)
         with Pipeline(opened, segmenter, max_frames) as pipeline:
             yield from pipeline
     finally:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 import numpy as np
 
 from rtseg import model_folder
+from rtseg.errors import InputError
 from rtseg.model_folder import Tensors, digest_of, with_weights
 from rtseg.views.warps import PolarLayout
 from rtseg_engines import Network
@@ -112,6 +113,8 @@ def stored(module: nn.Module) -> Tensors:
 
 
 def _checked(fields: dict[str, Any]) -> Card:
+    if fields["architecture"] == "conic":
+        raise InputError("That model finds vanishing points, not masks: give it as --conic-model.")
     card = Card(**{name: fields[name] for name in Card.__annotations__ if name in fields})
     allowed = {
         "architecture": get_args(Architecture),

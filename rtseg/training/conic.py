@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from rtseg.model_folder import make_writable
 from rtseg.tools.conic_inputs import TOLERANCES_DEG, picture_input
 from rtseg.tools.conic_model import ConicModel
 from rtseg.tools.conic_network import ConicNetwork
@@ -44,7 +45,7 @@ def train_conic(
     optimiser = torch.optim.AdamW(
         network.parameters(), LEARNING_RATE, weight_decay=0.02, fused=True
     )
-    folder.mkdir(parents=True, exist_ok=True)
+    make_writable(folder)
     saved = folder / f"checkpoint-{control or 'conic'}-{seed}-{steps}.safetensors"
     checkpoint = Checkpoint(saved, network, [optimiser])
     if done := checkpoint.restore():

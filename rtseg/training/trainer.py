@@ -12,6 +12,7 @@ import torch
 from rtseg.errors import InputError, RunError
 from rtseg.labelled.folders import find_pairs
 from rtseg.labelled.frames import read_frames
+from rtseg.model_folder import make_writable
 from rtseg.segmentation.model import Card, Model, stored
 from rtseg.segmentation.networks import MobileUNet, segmentation_network
 from rtseg.training.batches import Batches
@@ -61,7 +62,7 @@ def train(job: Job, track: Track, say: Callable[[str], None]) -> Model:
     torch.manual_seed(recipe.seed)
     batches = Batches(training, recipe)
     network = _starting_network(job, batches)
-    job.out.mkdir(parents=True, exist_ok=True)
+    make_writable(job.out)
     checkpoint = job.out / f"checkpoint-{_fingerprint(job, training)}.safetensors"
     for other in set(job.out.glob("checkpoint-*.safetensors")) - {checkpoint}:
         say(f"Not resuming from {other}, which had other data or options.")

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
@@ -66,6 +67,8 @@ class VideoFile(Source):
     def _read(self) -> Iterator[Frame]:
         with self._lock:
             has_sought = self.options.start_s > 0 and self._seek()
+        # Decoded on opening, but loading the model since then is no part of its latency.
+        self._first = [replace(each, arrived_s=time.perf_counter()) for each in self._first]
         offset, continues = None if has_sought else 0, False
         try:
             for frame in chain(self._first, iter(self._next, None)):

@@ -64,6 +64,9 @@ def test_a_conic_network_is_trained_scored_and_used(call, tmp_path):
     status, printed, _ = call(evaluate, *options, "--report", tmp_path / "r.html")
     assert status == 0
     assert all(method in printed for method in ["conic", "lines", "triangle"])
+    assert (
+        "as --conic-model" in call(evaluate, "--flicker", sample_video(), "--model", options[-1])[2]
+    )
     assert "<img" in (tmp_path / "r.html").read_text("utf-8")
 
     def confidences(name, *options):

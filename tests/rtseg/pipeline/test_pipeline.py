@@ -132,3 +132,9 @@ def test_latency_percentiles_match_the_exact_ones():
         meter.count(latency)
     exact = np.percentile(latencies, [50, 95, 99, 100])
     assert list(meter.latency_ms().values()) == pytest.approx(exact, rel=0.01)
+
+
+def test_a_stream_tells_what_its_engine_has_to_say(monkeypatch, caplog):
+    monkeypatch.setattr("rtseg_engines.Engine.notice", "Running on cpu.")
+    assert len(list(rtseg.stream([PICTURE], engine="cpu"))) == 1
+    assert "Running on cpu." in caplog.messages

@@ -1,5 +1,6 @@
 import io
 import socket
+import time
 from contextlib import closing, suppress
 from fractions import Fraction
 from threading import Event
@@ -300,3 +301,9 @@ def test_a_bare_stream_is_timed_by_the_given_rate(tmp_path, form, codec):
     frames = read(path, rate=10, start_s=2)
     assert numbers(frames) == list(range(20, 30))
     assert frames[-1].time_s == pytest.approx(2.9)
+
+
+def test_the_first_frame_arrives_when_it_is_asked_for(tmp_path):
+    with closing(open_source(write_video(tmp_path / "a.mp4", count_to(3)))) as source:
+        asked_s = time.perf_counter()
+        assert next(source.frames(Event())).arrived_s >= asked_s
