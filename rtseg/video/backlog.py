@@ -8,6 +8,7 @@ from threading import Event, Thread
 from typing import Any
 
 import av
+import numpy as np
 
 from rtseg.video.timing import Timeline, seconds
 
@@ -17,7 +18,9 @@ type Packets = Iterator[Packet | None]  # None while there is nothing to read
 _MOST_HELD_PACKETS, _MOST_HELD_BYTES = 1000, 512 << 20
 _STEADY_S = 0.5
 _SPEED_TOLERANCE = 0.2
+_FASTEST_CAMERA_FPS = 65
 _REMEMBERED_PACKETS = 4096  # more than in the three segments that a playlist is joined at
+_LONGEST_REPEAT_S = 3.0  # of downloading; a sender that repeats for longer has started again
 
 
 def read_ahead(
@@ -27,7 +30,7 @@ def read_ahead(
 
     A camera's backlog looks just like a stored video, until it runs out and packets come at their
     own pace. Then `on_camera` is called. A writer that stays ahead is a stored video.
-    `period_s` is None for video with no clock, to which any pace is its own.
+    `period_s` is None for video with no clock, which need only come evenly, at a camera's rate.
     """
     held: SimpleQueue[Packet | Exception | None] = SimpleQueue()
     closed = Event()
@@ -65,18 +68,22 @@ def read_ahead(
 class _Pace:
     def __init__(self, period_s: float | None) -> None:
         self._timeline = Timeline(period_s) if period_s else None
-        self._since: tuple[float, float] | None = None  # on the wall clock, and on the video's
+        self._arrivals_s: list[float] = []
+        self._began_s = 0.0  # on the video's clock
 
     def is_real_time(self, packet: Packet) -> bool:
-        """Whether this packet ends a stretch in which the two clocks kept step."""
-        now_s = time_s = time.perf_counter()
-        if self._timeline:
-            time_s = self._timeline.next(seconds(packet.dts, packet.time_base))
-        wall_s, video_s = self._since = self._since or (now_s, time_s)
-        if now_s - wall_s < _STEADY_S:
+        """Whether this packet ends a stretch in which the video kept step with the wall clock."""
+        stamp_s = seconds(packet.dts, packet.time_base)
+        time_s = self._timeline.next(stamp_s) if self._timeline else 0.0
+        self._arrivals_s.append(time.perf_counter())
+        wall_s = self._arrivals_s[-1] - self._arrivals_s[0]
+        if wall_s < _STEADY_S:
             return False
-        self._since = now_s, time_s
-        return abs((time_s - video_s) / (now_s - wall_s) - 1) < _SPEED_TOLERANCE
+        gaps_s, video_s = np.diff(self._arrivals_s), time_s - self._began_s
+        self._arrivals_s, self._began_s = self._arrivals_s[-1:], time_s
+        if self._timeline:
+            return abs(video_s / wall_s - 1) < _SPEED_TOLERANCE
+        return bool(gaps_s.mean() > 1 / _FASTEST_CAMERA_FPS and gaps_s.max() < 3 * gaps_s.mean())
 
 
 class CatchUp:
@@ -117,7 +124,7 @@ class Unrepeated:
         self._seen: deque[tuple[int | None, int]] = deque(maxlen=_REMEMBERED_PACKETS)
 
     def __call__(self, packets: Packets) -> Generator[Packet | None]:
-        is_new = False
+        is_new, began_s = False, time.perf_counter()
         for packet in packets:
             if packet is None:
                 yield None
@@ -125,3 +132,5 @@ class Unrepeated:
                 is_new = True
                 yield packet
                 self._seen.append((packet.pts, packet.size))
+            elif packet.is_keyframe and time.perf_counter() - began_s > _LONGEST_REPEAT_S:
+                self._seen.clear()

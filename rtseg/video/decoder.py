@@ -35,10 +35,10 @@ class Decoder:
         self, container: InputContainer, name: str, options: SourceOptions, *, live: bool = False
     ) -> None:
         self.stream = _video_stream(container, name)
-        self.has_stamps = not _is_bare(container)
-        stated_rate = _rate(container, self.stream, options)
-        self.rate = stated_rate or DEFAULT_RATE
-        self.has_clock = self.has_stamps or bool(stated_rate)
+        is_bare = _is_bare(container)
+        given_rate = options.rate if is_bare else None
+        self.rate, self.uses_stamps = given_rate or _rate(container, self.stream), not given_rate
+        self.has_clock = bool(not is_bare or given_rate or self.stream.cctx.framerate)
         self.stamps_are_dts = container.format.name == "avi"  # which stores no display times
         self.catch_up = CatchUp()
         self.was_cut_off = False  # live only: the sender fell silent, or the connection broke
@@ -154,7 +154,7 @@ class Decoder:
         aspect = self._container_aspect or self.stream.cctx.sample_aspect_ratio
         picture = self._display(decoded, float(aspect or 1))
         stamp = decoded.dts if self.stamps_are_dts else decoded.pts
-        stamp_s = seconds(stamp, self.stream.time_base) if self.has_stamps else None
+        stamp_s = seconds(stamp, self.stream.time_base) if self.uses_stamps else None
         skipped, self.catch_up.skipped = self.catch_up.skipped, 0
         self._time_s = self._timeline.next(stamp_s, skipped)
         self._index += 1 + skipped
@@ -196,12 +196,12 @@ def _is_bare(container: InputContainer) -> bool:
     return Flags.no_timestamps in Flags(kind.flags) or kind.name.endswith("_pipe")
 
 
-def _rate(container: InputContainer, stream: av.VideoStream, options: SourceOptions) -> float:
-    """0 if nothing tells it."""
-    if _is_bare(container):
-        return options.rate or float(stream.cctx.framerate or 0)
+def _rate(container: InputContainer, stream: av.VideoStream) -> float:
+    if Flags.no_timestamps in Flags(container.format.flags):
+        # The container's average is FFmpeg's default; the bitstream may know better.
+        return float(stream.cctx.framerate or DEFAULT_RATE)
     # From a short look at H.264, FFmpeg guesses the rate of its fields.
-    guess = min(filter(None, (stream.guessed_rate, stream.cctx.framerate)), default=0)
+    guess = min(filter(None, (stream.guessed_rate, stream.cctx.framerate)), default=DEFAULT_RATE)
     rate = float(stream.average_rate or guess)
     if container.format.name == "avi" and stream.guessed_rate:
         # A remuxed one is padded with empty frames, which its average counts.

@@ -46,7 +46,7 @@ class VideoFile(Source):
         self.rate = self._decoder.rate
         stream, length = self._decoder.stream, self._container.duration
         self._stream_index = stream.index
-        self._can_seek = self._decoder.has_stamps and stream.start_time is not None
+        self._can_seek = self._decoder.uses_stamps and stream.start_time is not None
         self._stated_s = length / av.time_base if length and self._can_seek else None
         self._lacks_its_end = lacks_its_end(path, self._container.format.name)
         self.duration_s = self._stated_s

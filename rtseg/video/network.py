@@ -24,7 +24,8 @@ from rtseg.video.timing import paced
 _CONNECT_S = 8.0
 _JOINING_S = 1.0  # a stream that is joined in the middle looks damaged at first
 _WARN_EVERY_S = 60
-_PLAYLISTS = ("hls", "dash")
+_LONG_FRAGMENT_S = 0.5
+_ENDLESS_BYTES = (2**31 - 1, 2**32 - 1, 2**63 - 1)  # lengths that cameras make up
 _PIPE_IT_IN = (
     "Pipe it in: ffmpeg -i URL -an -c:v copy -f mpegts - | rtseg-run --source - "
     "(for a camera, add -re before -i, and --realtime)"
@@ -43,6 +44,7 @@ class NetworkStream(Reconnecting):
         self._url = f"{scheme.lower()}://{rest}"
         super().__init__(without_secrets(self._url), options)
         self._unrepeated = Unrepeated()
+        self._first_sizes: list[int] = []  # of the frames that the last connection began with
         self._warned_s = -math.inf
 
     def _connect(self) -> InputContainer:
@@ -86,16 +88,29 @@ class NetworkStream(Reconnecting):
         decoder.report_damage(self.duration_s)
 
     def _of_camera(self, container: InputContainer, decoder: Decoder) -> Generator[Frame]:
-        is_playlist = container.format.name in _PLAYLISTS
-        in_bursts = is_playlist or _is_fragmented(container, decoder.stream)
+        is_playlist = container.format.name == "hls"
+        is_fragmented = _is_fragmented(container, decoder.stream)
+        if is_fragmented and self._starts_as_before(decoder.stream):
+            log.warning("%s repeats, so it is a file: download it to keep every frame.", self.name)
+            self.is_camera = False
+            return
+        # Long bursts need slack, but a quick camera must not keep the delay of one stall.
+        needs_slack = is_playlist or (container.duration or 0) > _LONG_FRAGMENT_S * av.time_base
         checked_s = _JOINING_S
         with closing(decoder.frames(SILENCE_S, self._unrepeated if is_playlist else None)) as raw:
-            evened = paced(raw, self._closed, are_stored=False, catches_up=False)
-            for frame in evened if in_bursts else raw:
-                if decoder.is_damaged_after(checked_s):
+            evened = paced(raw, self._closed, are_stored=False, catches_up=not needs_slack)
+            for frame in evened if is_playlist or is_fragmented else raw:
+                # A playlist loses no packet, though it may seem to between segments.
+                if not is_playlist and decoder.is_damaged_after(checked_s):
                     checked_s = frame.time_s
                     self._warn_of_loss()
                 yield frame
+        if decoder.was_cut_off:  # no file's end, and a blank picture too would start as before
+            self._first_sizes = []
+
+    def _starts_as_before(self, stream: av.VideoStream) -> bool:
+        before, self._first_sizes = self._first_sizes, [each.size for each in stream.index_entries]
+        return len(before) > 1 and before == self._first_sizes
 
     def _warn_of_loss(self) -> None:
         if time.monotonic() - self._warned_s > _WARN_EVERY_S:
@@ -117,9 +132,12 @@ class NetworkStream(Reconnecting):
 
 def _is_stored(container: InputContainer, stream: av.VideoStream) -> bool:
     """What has a length, in bytes or in time, is a file."""
-    if container.format.name in _PLAYLISTS:  # whose size is only that of the list
+    if container.format.name == "hls":  # whose size is only that of the list
         return bool(container.duration)
-    return bool(container.size or (container.duration and not _is_fragmented(container, stream)))
+    has_size = (
+        container.size not in (None, 0, *_ENDLESS_BYTES) and container.format.name != "mpjpeg"
+    )
+    return has_size or bool(container.duration and not _is_fragmented(container, stream))
 
 
 def _is_fragmented(container: InputContainer, stream: av.VideoStream) -> bool:

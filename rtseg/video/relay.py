@@ -1,5 +1,6 @@
 """Sources whose reads can block for ever: pipes, streams, devices and callers' iterables."""
 
+import logging
 import queue
 import time
 from collections.abc import Iterator
@@ -20,6 +21,9 @@ POLL_S = 0.05
 _NO_SIGNAL_PERIOD_S = 0.1
 _CLOSE_WAIT_S = 0.5
 _SIZE_BEFORE_ANY_FRAME = (720, 1280)
+_QUIET_WAIT_S = 2.0
+
+log = logging.getLogger(__name__)
 
 
 class Relayed(Source):
@@ -42,6 +46,8 @@ class Relayed(Source):
         """Start reading, and wait until `_read` has set `_opened`, or has failed."""
         self._thread.start()
         deadline_s = time.perf_counter() + (timeout_s or np.inf)
+        if timeout_s and not self._opened.wait(_QUIET_WAIT_S):
+            log.warning("%s: waiting for its first picture.", self.name)
         while not self._opened.wait(POLL_S):  # an endless wait ignores Ctrl-C on Windows
             if time.perf_counter() > deadline_s:
                 self.close()
@@ -80,7 +86,11 @@ class Relayed(Source):
 
     def _timed(self, frames: Iterator[Frame]) -> Iterator[Frame]:
         frames = chain(list(islice(frames, 1)), frames)  # only now is a URL known to be a camera
-        return watched(chain(self._while_stored(frames), frames)) if self.live else frames
+        if not self.live:
+            return frames
+        if not self._has_clock:
+            frames = (replace(f, time_s=f.arrived_s) if self.is_camera else f for f in frames)
+        return watched(chain(self._while_stored(frames), frames))
 
     def _while_stored(self, frames: Iterator[Frame]) -> Iterator[Frame]:
         """Paced from when they are wanted. A pipe may prove to be a camera at any moment."""

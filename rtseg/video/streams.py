@@ -60,14 +60,16 @@ class Reconnecting(Relayed):
     """Once a camera has worked it never ends: whatever goes wrong, it is connected again."""
 
     is_camera = True
+    _has_answered = False
 
     def _read(self) -> Iterator[Frame]:
         while True:
             try:
                 with self._connect() as container:
+                    self._has_answered = True
                     yield from self._frames_of(container)
             except (OSError, av.FFmpegError) as error:
-                if not self._opened.is_set():
+                if not self._has_answered:
                     refusal = self._refusal(error)
                     break
             except InputError:

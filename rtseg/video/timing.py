@@ -65,7 +65,8 @@ class LiveClock:
         elif after_gap or self._had_gap:
             wall_s = max(frame.arrived_s - self._zero_s, self._last_s + self._least_step_s)
             # What a link held back comes in a rush, which would count the gap a second time.
-            self._offset_s = min(wall_s - frame.time_s, math.inf if after_gap else self._offset_s)
+            if after_gap or frame.time_s + self._offset_s > wall_s:
+                self._offset_s = wall_s - frame.time_s
             self._had_gap = True
         self._last_s = frame.time_s + self._offset_s
         if not self._had_gap:

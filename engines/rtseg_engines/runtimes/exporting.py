@@ -1,6 +1,7 @@
 """What tracing a network takes, for any runtime."""
 
 import logging
+import multiprocessing
 import threading
 import warnings
 from collections.abc import Iterator
@@ -24,7 +25,8 @@ def apart_from_the_host() -> Iterator[None]:
     """One build at a time, since exporters keep global state, and under torch's plain settings."""
     with _ONE_BUILD, torch.device("cpu"), torch.autocast("cpu", enabled=False):
         threads = torch.get_num_threads()
-        torch.set_num_threads(1)  # after a fork, torch would wait for workers that are gone
+        if multiprocessing.parent_process():
+            torch.set_num_threads(1)  # after a fork, torch would wait for threads that are gone
         try:
             yield
         finally:

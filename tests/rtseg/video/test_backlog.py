@@ -2,7 +2,9 @@ import io
 import os
 import time
 from contextlib import closing, suppress
+from itertools import accumulate, cycle
 from threading import Event, Thread
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -11,7 +13,7 @@ from PIL import Image
 
 from live_camera import LoopbackCamera
 from rtseg.pipeline import Pipeline
-from rtseg.video import files, pictures
+from rtseg.video import backlog, files, pictures
 from rtseg.video.sources import SourceOptions, open_source
 from rtseg.video.timing import frames_overdue
 from video_files import count_to, number_in, numbered, numbers, read, write_video
@@ -74,6 +76,18 @@ def test_a_cameras_backlog_in_a_pipe_is_not_played_late(tmp_path, forty_frames_r
     writer.join()
     assert number_in(first.rgb()) >= 40
     assert source.is_camera
+
+
+@pytest.mark.parametrize(
+    ("gaps_s", "is_camera"),
+    [([0.1], True), ([0.025], True), ([0.01], False), ([0.001] * 30 + [1], False)],
+)
+def test_video_with_no_clock_is_a_camera_if_it_comes_like_one(monkeypatch, gaps_s, is_camera):
+    clock = SimpleNamespace(perf_counter=accumulate(cycle(gaps_s)).__next__)
+    monkeypatch.setattr(backlog, "time", clock)
+    told = Event()
+    assert len(list(backlog.read_ahead(iter([av.Packet(1)] * 200), None, told.set))) == 200
+    assert told.is_set() == is_camera
 
 
 def test_a_callers_queue_is_not_held_back_and_keeps_its_times():

@@ -207,14 +207,22 @@ def test_a_live_playlist_plays_at_its_own_pace_and_never_twice(tmp_path, monkeyp
 
 class Lengthless(SimpleHTTPRequestHandler):
     def send_header(self, keyword, value):
-        if keyword != "Content-Length":
-            super().send_header(keyword, value)
+        if keyword == "Content-Length":
+            keyword, value = "Transfer-Encoding", "chunked"
+        super().send_header(keyword, value)
+
+    def copyfile(self, file, output):
+        data = file.read()
+        output.write(b"%x\r\n%b\r\n0\r\n\r\n" % (len(data), data))
 
 
-def test_a_fragmented_mp4_with_no_length_is_a_camera(tmp_path):
+def test_a_fragmented_mp4_with_no_length_is_a_camera_until_it_repeats_itself(tmp_path):
     write_video(tmp_path / "a.mp4", count_to(10), container_options=FRAGMENTS)
     with serving(tmp_path, Lengthless) as url, watching(f"{url}/a.mp4") as watcher:
-        assert len([watcher.until(has_signal=True) for _ in range(15)]) == 15
+        write_video(tmp_path / "b.mp4", count_to(15)[10:], container_options=FRAGMENTS)
+        (tmp_path / "b.mp4").replace(tmp_path / "a.mp4")
+        shown = numbers(frame for frame in islice(watcher.frames, 50) if frame.has_signal)
+    assert shown[-6:] == list(range(9, 15))
 
 
 def test_a_camera_with_no_clock_is_timed_by_arrival(tmp_path):
@@ -224,6 +232,7 @@ def test_a_camera_with_no_clock_is_timed_by_arrival(tmp_path):
             part = b"--a\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(jpeg)
             self.send_response(200)
             self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=a")
+            self.send_header("Content-Length", str(2**31 - 1))
             self.end_headers()
             with suppress(OSError):
                 while self.wfile.write(part + jpeg + b"\r\n"):
