@@ -54,9 +54,9 @@ class LoopbackCamera:
     def _talk_to(self, client):
         self.send(SimpleNamespace(write=client.sendall))
 
-    def send(self, wire, format="mpegts"):
+    def send(self, wire, format="mpegts", **form):
         picture, start_s = self.draw(0), time.perf_counter()
-        settings = {"container_options": {"flush_packets": "1"}, "buffer_size": 1316}
+        settings = {"container_options": {"flush_packets": "1", **form}, "buffer_size": 1316}
         with av.open(wire, "w", format, **settings) as container:
             options = {"preset": "ultrafast", "tune": "zerolatency", "g": "15", "threads": "1"}
             options["x264-params"] = "repeat-headers=1"

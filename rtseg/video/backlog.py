@@ -19,6 +19,7 @@ _MOST_HELD_PACKETS, _MOST_HELD_BYTES = 1000, 512 << 20
 _STEADY_S = 0.5
 _SPEED_TOLERANCE = 0.2
 _FASTEST_CAMERA_FPS = 65
+_LONGEST_CATCH_UP_S = 10.0  # in which a camera sends what it had kept for a new viewer
 _REMEMBERED_PACKETS = 4096  # more than in the three segments that a playlist is joined at
 _LONGEST_REPEAT_S = 3.0  # of downloading; a sender that repeats for longer has started again
 
@@ -45,8 +46,7 @@ def read_ahead(
                 if pace.is_real_time(packet):
                     on_camera()
                     break
-                room = min(_MOST_HELD_PACKETS, _MOST_HELD_BYTES / (packet.size or 1))
-                if closed.is_set() or held.qsize() >= room:
+                if closed.is_set() or held.qsize() >= _room_for(packet):
                     break
         except Exception as error:
             held.put(error)
@@ -65,8 +65,25 @@ def read_ahead(
         thread.join()  # the container must outlive its reader
 
 
+def outrun_a_camera(packets: Packets, period_s: float, held: deque[Packet]) -> bool:
+    """Reads into `held` until video comes no faster than it plays. True if it never does."""
+    pace, until_s = _Pace(period_s, least_speed=0), time.perf_counter() + _LONGEST_CATCH_UP_S
+    for packet in (each for each in packets if each and each.size):
+        held.append(packet)
+        if pace.is_real_time(packet):
+            return False
+        if len(held) >= _room_for(packet) or time.perf_counter() > until_s:
+            break
+    return True
+
+
+def _room_for(packet: Packet) -> float:
+    return min(_MOST_HELD_PACKETS, _MOST_HELD_BYTES / (packet.size or 1))
+
+
 class _Pace:
-    def __init__(self, period_s: float | None) -> None:
+    def __init__(self, period_s: float | None, least_speed: float = 1 - _SPEED_TOLERANCE) -> None:
+        self._least_speed = least_speed
         self._timeline = Timeline(period_s) if period_s else None
         self._arrivals_s: list[float] = []
         self._began_s = 0.0  # on the video's clock
@@ -82,7 +99,7 @@ class _Pace:
         gaps_s, video_s = np.diff(self._arrivals_s), time_s - self._began_s
         self._arrivals_s, self._began_s = self._arrivals_s[-1:], time_s
         if self._timeline:
-            return abs(video_s / wall_s - 1) < _SPEED_TOLERANCE
+            return self._least_speed <= video_s / wall_s < 1 + _SPEED_TOLERANCE
         return bool(gaps_s.mean() > 1 / _FASTEST_CAMERA_FPS and gaps_s.max() < 3 * gaps_s.mean())
 
 

@@ -3,6 +3,7 @@
 import logging
 import math
 import time
+from collections import deque
 from collections.abc import Callable, Generator
 from contextlib import closing, suppress
 
@@ -12,7 +13,7 @@ from av.format import Flags
 from av.stream import Disposition
 
 from rtseg.errors import InputError
-from rtseg.video.backlog import CatchUp, Packet, Packets
+from rtseg.video.backlog import CatchUp, Packet, Packets, outrun_a_camera
 from rtseg.video.cores import codec_threads
 from rtseg.video.damage import Damage
 from rtseg.video.display import Display
@@ -42,6 +43,7 @@ class Decoder:
         self.stamps_are_dts = container.format.name == "avi"  # which stores no display times
         self.catch_up = CatchUp()
         self.was_cut_off = False  # live only: the sender fell silent, or the connection broke
+        self.backlog: deque[Packet] = deque()  # read ahead, and not yet decoded
         self._container = container
         self._live = live
         self._is_mpeg_stream = Flags.ts_discont in Flags(container.format.flags)
@@ -66,7 +68,7 @@ class Decoder:
 
         The packets go `through` that function, in place of `catch_up`.
         """
-        raw = self._packets()
+        raw = self._backlog_and_rest()
         packets = through(raw) if through else self.catch_up(raw, self._restart)
         with closing(raw), closing(packets):
             asked_s = time.perf_counter()
@@ -79,6 +81,13 @@ class Decoder:
                     yield from frames
                     asked_s = time.perf_counter()
         self._damage.has_ended = True
+
+    def comes_like_a_file(self) -> bool:
+        """Reads ahead to see whether the video ends, or stays ahead of the wall clock."""
+        if _is_bare(self._container):
+            return False  # a stated rate may be slower than the camera's
+        with closing(self._packets()) as packets:
+            return outrun_a_camera(packets, 1 / self.rate, self.backlog) and not self.was_cut_off
 
     def seek(self, time_s: float) -> None:
         """The next `frames` start at a key frame near `time_s`, usually before it."""
@@ -94,6 +103,11 @@ class Decoder:
     def report_damage(self, stated_length_s: float | None = None, is_cut: bool = False) -> None:
         """Log one message that says where, if anything was wrong."""
         self._damage.report(self._time_s, stated_length_s, is_cut)
+
+    def _backlog_and_rest(self) -> Generator[Packet | None]:
+        while self.backlog:
+            yield self.backlog.popleft()
+        yield from self._packets()
 
     def _packets(self) -> Generator[Packet | None]:
         """None while a live source has no picture. The last packet is empty, and flushes."""

@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
+from itertools import dropwhile
 
 import av
 from av.container import InputContainer
@@ -44,7 +45,6 @@ class NetworkStream(Reconnecting):
         self._url = f"{scheme.lower()}://{rest}"
         super().__init__(without_secrets(self._url), options)
         self._unrepeated = Unrepeated()
-        self._first_sizes: list[int] = []  # of the frames that the last connection began with
         self._warned_s = -math.inf
 
     def _connect(self) -> InputContainer:
@@ -67,6 +67,7 @@ class NetworkStream(Reconnecting):
         decoder = Decoder(container, self.name, self.options, live=True)
         self._has_clock, is_stored = decoder.has_clock, _is_stored(container, decoder.stream)
         if not self._opened.is_set():
+            is_stored = is_stored or self._proves_stored(container, decoder)
             self.rate, self.is_camera = decoder.rate, not is_stored
             self.live = self.is_camera or self.options.realtime
         elif is_stored:
@@ -76,6 +77,11 @@ class NetworkStream(Reconnecting):
             for frame in frames:
                 self._opened.set()
                 yield frame
+
+    def _proves_stored(self, container: InputContainer, decoder: Decoder) -> bool:
+        """A web server that converts or relays a file sends it with no length."""
+        is_download = self._url.startswith("http") and container.format.name != "hls"
+        return is_download and decoder.comes_like_a_file()
 
     def _of_file(self, container: InputContainer, decoder: Decoder) -> Generator[Frame]:
         if container.duration and not _is_fragmented(container, decoder.stream):
@@ -90,27 +96,18 @@ class NetworkStream(Reconnecting):
     def _of_camera(self, container: InputContainer, decoder: Decoder) -> Generator[Frame]:
         is_playlist = container.format.name == "hls"
         is_fragmented = _is_fragmented(container, decoder.stream)
-        if is_fragmented and self._starts_as_before(decoder.stream):
-            log.warning("%s repeats, so it is a file: download it to keep every frame.", self.name)
-            self.is_camera = False
-            return
         # Long bursts need slack, but a quick camera must not keep the delay of one stall.
         needs_slack = is_playlist or (container.duration or 0) > _LONG_FRAGMENT_S * av.time_base
         checked_s = _JOINING_S
         with closing(decoder.frames(SILENCE_S, self._unrepeated if is_playlist else None)) as raw:
-            evened = paced(raw, self._closed, are_stored=False, catches_up=not needs_slack)
-            for frame in evened if is_playlist or is_fragmented else raw:
+            fresh = dropwhile(lambda _: decoder.backlog, raw)
+            evened = paced(fresh, self._closed, are_stored=False, catches_up=not needs_slack)
+            for frame in evened if is_playlist or is_fragmented else fresh:
                 # A playlist loses no packet, though it may seem to between segments.
                 if not is_playlist and decoder.is_damaged_after(checked_s):
                     checked_s = frame.time_s
                     self._warn_of_loss()
                 yield frame
-        if decoder.was_cut_off:  # no file's end, and a blank picture too would start as before
-            self._first_sizes = []
-
-    def _starts_as_before(self, stream: av.VideoStream) -> bool:
-        before, self._first_sizes = self._first_sizes, [each.size for each in stream.index_entries]
-        return len(before) > 1 and before == self._first_sizes
 
     def _warn_of_loss(self) -> None:
         if time.monotonic() - self._warned_s > _WARN_EVERY_S:

@@ -10,6 +10,7 @@ from functools import partial
 from http.server import HTTPServer, HTTPSServer, SimpleHTTPRequestHandler
 from itertools import islice
 from threading import Event, Thread
+from types import SimpleNamespace
 
 import av
 import cv2
@@ -18,7 +19,7 @@ import pytest
 
 from live_camera import LoopbackCamera, Lossy, RtspCamera
 from rtseg.errors import InputError, RunError
-from rtseg.video import network, relay
+from rtseg.video import backlog, network, relay
 from rtseg.video.decoder import Decoder
 from rtseg.video.network import without_secrets
 from rtseg.video.sources import SourceOptions, open_source
@@ -175,14 +176,32 @@ def serving(folder, handler=SimpleHTTPRequestHandler, certificate=None):
 FRAGMENTS = {"movflags": "frag_keyframe+empty_moov"}
 
 
+class Lengthless(SimpleHTTPRequestHandler):
+    def send_header(self, keyword, value):
+        if keyword == "Content-Length":
+            keyword, value = "Transfer-Encoding", "chunked"
+        super().send_header(keyword, value)
+
+    def copyfile(self, file, output):
+        data = file.read()
+        output.write(b"%x\r\n%b\r\n0\r\n\r\n" % (len(data), data))
+
+
 @pytest.mark.parametrize(("name", "form"), [("a.mkv", {}), ("a.ts", {}), ("a.mp4", FRAGMENTS)])
-def test_a_file_on_a_server_keeps_every_frame_and_ends(tmp_path, name, form):
+@pytest.mark.parametrize(
+    ("handler", "room"), [(SimpleHTTPRequestHandler, 1000), (Lengthless, 1000), (Lengthless, 7)]
+)
+def test_a_file_on_a_server_keeps_every_frame_and_ends(
+    tmp_path, monkeypatch, caplog, name, form, handler, room
+):
+    monkeypatch.setattr(backlog, "_MOST_HELD_PACKETS", room)
     write_video(tmp_path / name, count_to(20), container_options=form)
-    with serving(tmp_path) as url, closing(open_source(f"{url}/{name}")) as source:
+    with serving(tmp_path, handler) as url, closing(open_source(f"{url}/{name}")) as source:
         assert not source.live
         frames = list(source.frames(Event()))
     assert numbers(frames) == [frame.index for frame in frames] == list(range(20))
     assert source.rate == 25
+    assert not caplog.messages
 
 
 def test_a_live_playlist_plays_at_its_own_pace_and_never_twice(tmp_path, monkeypatch):
@@ -205,24 +224,19 @@ def test_a_live_playlist_plays_at_its_own_pace_and_never_twice(tmp_path, monkeyp
     assert shown[-1].arrived_s - shown[-6].arrived_s > 0.05  # though they came at once
 
 
-class Lengthless(SimpleHTTPRequestHandler):
-    def send_header(self, keyword, value):
-        if keyword == "Content-Length":
-            keyword, value = "Transfer-Encoding", "chunked"
-        super().send_header(keyword, value)
+@pytest.mark.parametrize(("kind", "form"), [("mpegts", {}), ("mp4", FRAGMENTS)])
+def test_video_with_no_length_is_a_camera_if_it_comes_at_its_own_pace(tmp_path, kind, form):
+    class Relay(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            with suppress(OSError, av.FFmpegError):
+                camera.send(SimpleNamespace(write=self.wfile.write), kind, **form)
 
-    def copyfile(self, file, output):
-        data = file.read()
-        output.write(b"%x\r\n%b\r\n0\r\n\r\n" % (len(data), data))
-
-
-def test_a_fragmented_mp4_with_no_length_is_a_camera_until_it_repeats_itself(tmp_path):
-    write_video(tmp_path / "a.mp4", count_to(10), container_options=FRAGMENTS)
-    with serving(tmp_path, Lengthless) as url, watching(f"{url}/a.mp4") as watcher:
-        write_video(tmp_path / "b.mp4", count_to(15)[10:], container_options=FRAGMENTS)
-        (tmp_path / "b.mp4").replace(tmp_path / "a.mp4")
-        shown = numbers(frame for frame in islice(watcher.frames, 50) if frame.has_signal)
-    assert shown[-6:] == list(range(9, 15))
+    with LoopbackCamera() as camera, serving(tmp_path, Relay) as url, watching(url) as watcher:
+        shown = numbers(watcher.until(has_signal=True) for _ in range(5))
+    assert shown[0] >= 20  # what came while it was in doubt is stale
+    assert (np.diff(shown) % 128 == 1).all()
 
 
 def test_a_camera_with_no_clock_is_timed_by_arrival(tmp_path):
