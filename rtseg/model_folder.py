@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import safetensors
@@ -47,15 +47,6 @@ def read_card(folder: Path) -> dict[str, Any]:
 
 def read_tensors(folder: Path, name: str) -> Tensors:
     return safetensors.numpy.load_file(folder / f"{name}.safetensors")
-
-
-def make_writable(folder: Path) -> None:
-    """So that a bad folder fails before the training, and not after it."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise InputError(f"Cannot write in {folder}: {error.strerror}. Choose another.") from None
 
 
 def write_model(folder: Path, card: dict[str, Any], **files: Tensors) -> None:

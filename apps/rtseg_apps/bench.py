@@ -54,8 +54,6 @@ def bench(
         prepare(OutputOptions(summary=json_path, overwrite=overwrite), opened)
         tune_process()
         segmenter = Segmenter(engine, selector, model=model, vp=vp)
-        if segmenter.notice:
-            say(segmenter.notice)
         throughput.run_once(opened, segmenter, min(max_frames, throughput.WARM_UP_FRAMES))
     rounds = track(range(repeats), "Timing", repeats)
     report = throughput.report(

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from rtseg.errors import InputError
 from rtseg.table import Table
+from rtseg.writable import make_room_for
 from rtseg_apps.command import run_command, say, track
 from rtseg_apps.options import ToolValues
 
@@ -57,7 +58,7 @@ def evaluate(
         say("--conic-model is not scored: for that, add --vanishing-points or --flicker.")
     if report:
         _check_report(report, overwrite)
-        report.parent.mkdir(parents=True, exist_ok=True)  # a bad path fails before the long work
+        make_room_for(report)  # a bad path fails before the long work
     for video in flicker or ():
         open_source(video).close()  # as does a video that cannot be read
     sections: list[Section] = []
@@ -114,8 +115,6 @@ def _segmentation(
 
     pairs = find_pairs(data)
     segmenter = Segmenter(engine, model=model)
-    if segmenter.notice:
-        say(segmenter.notice)
     marks = mark_frames(track(read_frames(pairs, tool_values), "Scoring", len(pairs)), segmenter)
     if not plots:
         return [*segmentation_tables(marks)]

@@ -49,10 +49,7 @@ class Runner:
 
     @cached_property
     def _segmenter(self) -> Segmenter:
-        segmenter = self._options.segmenter()
-        if segmenter.notice:
-            say(segmenter.notice)
-        return segmenter
+        return self._options.segmenter()
 
     def _run_single(self, source: Source) -> None:
         outputs = Outputs(self._options.output_options(), source)

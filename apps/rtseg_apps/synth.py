@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from rtseg.errors import InputError
+from rtseg.writable import make_writable
 from rtseg_apps.command import run_command, say, track
 from rtseg_apps.options import parse_size
 
@@ -104,10 +105,7 @@ def _checked_size(text: str, kind: Kind) -> tuple[int, int]:
 
 
 def _prepare(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+    make_writable(folder)
     for name in OUTPUTS:
         if (folder / name).exists():
             raise InputError(f"{folder / name} exists: remove it, or name another folder.")

@@ -1,6 +1,5 @@
 """Where a run writes, and the checks that keep it from destroying anything."""
 
-import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
@@ -11,6 +10,7 @@ from rtseg.outputs.masks import earlier_masks
 from rtseg.outputs.rows import ROW_SUFFIXES
 from rtseg.video.source import Source
 from rtseg.video.writer import CONTAINERS
+from rtseg.writable import make_room_for
 
 SUFFIXES = {
     "record": tuple(CONTAINERS),
@@ -66,21 +66,12 @@ def prepare(options: OutputOptions, source: Source) -> None:
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}. Check the path.") from None
     for path in paths.values():
-        _make_room(path)
+        make_room_for(path)
 
 
 def check_suffix(kind: str, path: Path) -> None:
     if kind in SUFFIXES and path.suffix.lower() not in SUFFIXES[kind]:
         raise InputError(f"Cannot write {path}: end its name in {' or '.join(SUFFIXES[kind])}.")
-
-
-def _make_room(path: Path) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot make {path.parent}: {error.strerror}. Check the path.") from None
-    if not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise InputError(f"Cannot write {path}: no permission. Write somewhere else.")
 
 
 def _check_not_in_the_way(

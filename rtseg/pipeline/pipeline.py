@@ -6,7 +6,6 @@ field of view        selector, side by side           one frame at a time, in or
 """
 
 import atexit
-import logging
 import threading
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future
@@ -34,8 +33,6 @@ GPU_WORKERS = 2
 # Frames that may wait at each end. A live source drops beyond this, which bounds its delay.
 WAITING_FRAMES = 3
 JOIN_TIMEOUT_S = 1.5  # for the capture thread, which may be deep in a seek or a slow disk
-
-log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -234,8 +231,6 @@ def stream(
             calibration=calibration,
             conic_model=conic_model,
         )
-        if segmenter.notice:
-            log.warning(segmenter.notice)
         with Pipeline(opened, segmenter, max_frames) as pipeline:
             yield from pipeline
     finally:

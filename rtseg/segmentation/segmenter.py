@@ -1,6 +1,7 @@
 """A loaded model, ready to segment frames."""
 
 import copy
+import logging
 import time
 from collections.abc import Callable
 from functools import cache, partial
@@ -21,6 +22,8 @@ from rtseg.tools.finder import ToolFinder
 from rtseg.video.frame import Frame
 from rtseg.views.field import Field
 from rtseg.views.field_finder import find_field
+
+log = logging.getLogger(__name__)
 
 
 class Segmenter:
@@ -47,6 +50,8 @@ class Segmenter:
         self._selectors = cache(partial(load_selector, model=self.model))
         loaded = rtseg_engines.load(self.model.network, engine)
         self.engine, self.notice = loaded.name, loaded.notice
+        if self.notice:
+            log.warning(self.notice)
         self.on_gpu = loaded.name in GPU_ENGINES
         self.predict = pathways_for(self.model, loaded)
         self.warm_up()

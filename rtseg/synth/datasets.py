@@ -75,7 +75,8 @@ def write_clip(folder: Path, frames: Iterable[Rendered], camera: Camera) -> None
     (folder / "truth").mkdir(parents=True)
     with (
         av.open((folder / CLIP_NAME).absolute(), "w", options={"movflags": "faststart"}) as video,
-        _TiffPages(folder / "truth" / "masks.tif", new=True) as masks,
+        (folder / "truth" / "masks.tif").open("w+b") as file,  # libtiff needs names in UTF-8
+        _TiffPages(file) as masks,
     ):
         stream = video.add_stream("libx264", CLIP_RATE, {"crf": "21", "g": str(CLIP_RATE)})
         stream.cctx.width, stream.cctx.height = camera.width, camera.height

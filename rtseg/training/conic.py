@@ -9,13 +9,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from rtseg.model_folder import make_writable
 from rtseg.tools.conic_inputs import TOLERANCES_DEG, picture_input
 from rtseg.tools.conic_model import ConicModel
 from rtseg.tools.conic_network import ConicNetwork
 from rtseg.training.checkpoint import Checkpoint
 from rtseg.training.conic_examples import BARE, FITS, SHIFTS, Example, make_example
 from rtseg.training.conic_scenes import random_scene
+from rtseg.writable import make_writable
 
 DEFAULT_STEPS = 25_000
 BATCH = 32

@@ -12,7 +12,6 @@ import torch
 from rtseg.errors import InputError, RunError
 from rtseg.labelled.folders import find_pairs
 from rtseg.labelled.frames import read_frames
-from rtseg.model_folder import make_writable
 from rtseg.segmentation.model import Card, Model, stored
 from rtseg.segmentation.networks import MobileUNet, segmentation_network
 from rtseg.training.batches import Batches
@@ -23,6 +22,7 @@ from rtseg.training.pruning import pruned
 from rtseg.training.recipe import Recipe
 from rtseg.training.selector_fit import FOLDS, fit_selectors
 from rtseg.training.trials import mean_dice, run_trials, variants_of
+from rtseg.writable import make_writable
 
 # With fewer held-out frames than this, new selectors would be worse than inherited ones.
 FRAMES_TO_REFIT = 20

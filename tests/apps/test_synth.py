@@ -1,4 +1,5 @@
 import json
+import sys
 
 import av
 import numpy as np
@@ -39,8 +40,9 @@ def test_a_seed_gives_the_same_pictures_whatever_the_count(synth, tmp_path):
 
 
 def test_a_clip_plays_in_the_colours_that_were_rendered(synth, tmp_path):
-    assert synth(tmp_path, "--kind clip --count 3 --size 320x180")[0] == 0
-    with av.open(tmp_path / "clip.mp4") as clip:
+    folder = tmp_path / ("caf\udce9" if sys.platform == "linux" else "café")  # Latin-1
+    assert synth(folder, "--kind clip --count 3 --size 320x180")[0] == 0
+    with av.open(folder / "clip.mp4") as clip:
         frames = [frame.to_ndarray(format="rgb24") for frame in clip.decode(video=0)]
     rendered, _ = next(clip_frames(Camera(320, 180), seed=0, length=3))
     assert len(frames) == 3

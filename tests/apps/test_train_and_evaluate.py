@@ -48,6 +48,7 @@ def test_tool_free_footage_is_scored_for_false_alarms(call, tmp_path):
         (evaluate, [".", "--flicker", "nope.mp4"], "nope.mp4"),
         (evaluate, ["."], "holds no pictures"),
         (evaluate, [".", "--report", ".", "--overwrite"], "is a folder"),
+        (evaluate, [".", "--report", f"{__file__}/r.html"], "Cannot write in"),
         (evaluate, ["--flicker", "v.mp4", "--report", "v.mp4", "--overwrite"], "in .html"),
     ],
 )

@@ -125,8 +125,6 @@ class Player(QObject):
                 gc.freeze()  # or each full collection would walk Qt's and torch's objects
             finally:
                 self.loaded.set()  # before a failure is reported, which may lead to `join`
-            if self.segmenter.notice:
-                self.noted.emit(self.segmenter.notice)
 
     def _open(self, options: SharedOptions, request: int) -> None:
         with reporting(self.failed.emit):

@@ -132,7 +132,7 @@ def test_the_source_is_never_replaced(tmp_path, write_outputs, link):
         ({"results": "a.txt"}, r"\.jsonl or"),
         ({"record": "a.mp4", "record_clean": "a.mp4"}, "two outputs"),
         ({"masks": "file"}, "not a folder"),
-        ({"results": "file/a.csv"}, "Cannot make"),
+        ({"results": "file/a.csv"}, "Cannot write in"),
     ],
 )
 def test_an_impossible_output_is_refused_before_the_run(tmp_path, names, cause):
