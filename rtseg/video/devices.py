@@ -1,7 +1,9 @@
 """Capture devices, through FFmpeg's back end for each system."""
 
 import errno
+import os
 import re
+import struct
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
@@ -23,7 +25,9 @@ _DSHOW_MODE = re.compile(
     r"max s=(?P<width>\d+)x(?P<height>\d+) fps=(?P<rate>[\d.]+)"
 )
 _AVFOUNDATION_MODE = re.compile(r"(?P<width>\d+)x(?P<height>\d+)@\[[\d.]+ (?P<rate>[\d.]+)\]fps")
-_STABLE_PATHS = Path("/dev/v4l/by-id")
+_DEV = Path("/dev")
+_QUERY_CAPABILITIES = 0x80685600, "88xI12x"  # from linux/videodev2.h; the field is device_caps
+_CAPTURES_VIDEO = 0x1001  # in one plane or in several
 _BUSY = "It may be in use: close the program that has it"
 _FORBIDDEN = {
     "v4l2": "Join the video group (sudo usermod -aG video $USER) and log in again",
@@ -79,6 +83,8 @@ class Device:
             fix = _BUSY
         elif error.errno in (errno.EACCES, errno.EPERM):
             fix = _FORBIDDEN[BACK_END]
+        elif error.errno == errno.ENOSPC:
+            fix = "Its USB bus is full: use another port, --format mjpeg or a smaller --size"
         elif BACK_END != "v4l2":  # these report every failure as the same error
             fix = f"{_BUSY}. {_FORBIDDEN[BACK_END]}"
         return InputError(f"Cannot open {self.name}: {error.strerror}. {fix}. {devices_present()}")
@@ -96,31 +102,55 @@ class Device:
 
 
 def list_devices() -> list[Device]:
+    cameras = _cameras()
+    if BACK_END == "v4l2":
+        return [linux_device(Path(at), cameras[at]) for at in cameras]
+    return [Device(index, cameras[at], at) for index, at in enumerate(cameras)]
+
+
+def _cameras() -> dict[str, str]:
+    """The name at each address."""
     try:
         found = av.enumerate_input_devices(BACK_END)
     except av.FFmpegError:
-        return []
-    if BACK_END == "v4l2":
-        found.sort(key=lambda info: natural_order(Path(info.name)))
-        return [linux_device(Path(info.name), info.description) for info in found]
-    cameras = [info for info in found if "video" in info.media_types]
-    return [Device(index, info.description, info.name) for index, info in enumerate(cameras)]
+        return {}
+    if BACK_END != "v4l2":
+        return {info.name: info.description for info in found if "video" in info.media_types}
+    found.sort(key=lambda info: natural_order(Path(info.name)))
+    return {info.name: info.description for info in found if _gives_pictures(info.name)}
+
+
+def _gives_pictures(node: str) -> bool:
+    """FFmpeg also lists a card's nodes for metadata, teletext and radio, under the same name."""
+    import fcntl  # absent on Windows
+
+    request, layout = _QUERY_CAPABILITIES
+    try:
+        with Path(node).open("rb", buffering=0) as file:
+            reply = fcntl.ioctl(file.fileno(), request, bytes(struct.calcsize(layout)))
+    except OSError:
+        return True  # opening it will say what is wrong
+    return bool(struct.unpack(layout, reply)[0] & _CAPTURES_VIDEO)
 
 
 def linux_device(path: Path, name: str | None = None) -> Device:
     """Known by its serial number where it has one: plugged in again, it may get another index."""
-    node = path.resolve()
-    stable = (link for link in sorted(_STABLE_PATHS.glob("*")) if link.resolve() == node)
+    node, cameras = path.resolve(), _cameras()
+    # Cheap cards of one make share a serial number, whose link passes from one to the other.
+    has_twin = list(cameras.values()).count(cameras.get(str(node), "")) > 1
+    links = sorted(_DEV.glob("v4l/by-path/*" if has_twin else "v4l/by-id/*"))
+    stable = (link for link in links if link.resolve() == node)
     index = int(re.sub(r"\D", "", node.name) or 0)
-    return Device(index, name or str(path), str(next(stable, path)))
+    return Device(index, name or str(path), str(path if path.is_symlink() else next(stable, path)))
 
 
 def find_device(wanted: str) -> Device | None:
     """By its index or its whole name. Part of a name could be a mistyped file."""
     for device in list_devices():
-        if wanted.casefold() in (str(device.index), device.name.casefold()):
+        name = device.name.casefold()  # Linux calls a USB card "Product: Interface"
+        if wanted.casefold() in (str(device.index), name, name.partition(": ")[0]):
             return device
-    node = Path(f"/dev/video{wanted}")  # FFmpeg leaves out the ones that it may not open
+    node = _DEV / f"video{wanted}"  # FFmpeg leaves out the ones that it may not open
     return linux_device(node) if wanted.isdecimal() and node.exists() else None
 
 
@@ -149,4 +179,7 @@ def describe_devices() -> str:
         lines.append(str(device))
         with suppress(OSError):
             lines += [f"    {mode}" for mode in ranked(device.modes())]
+    nodes = sorted(_DEV.glob("video*"), key=natural_order)
+    if forbidden := [str(node) for node in nodes if not os.access(node, os.R_OK | os.W_OK)]:
+        lines.append(f"{', '.join(forbidden)}: permission denied. {_FORBIDDEN['v4l2']}.")
     return "\n".join(lines) or devices_present()

@@ -10,6 +10,7 @@ COMPRESSED = ("mjpeg", "h264", "hevc")
 
 _SMOOTH_RATE = 23.9
 _HIGHEST_USEFUL_RATE = 60.5
+_FULL_HD = (1920, 1080)  # what towers send: a card stretches or pads it to any other shape
 _FULL_HD_PIXELS = 1920 * 1200  # more only costs time: the network sees far fewer
 _RATE_TOLERANCE = 0.002  # asking for 30 finds 29.97
 
@@ -39,6 +40,8 @@ def choose_mode(name: str, modes: Sequence[Mode], options: SourceOptions) -> Mod
             f"{name} has no mode with that size, rate and format. "
             f"Its best are {best}; --list-devices shows them all."
         )
+    if rate := options.rate:  # 59.94 and 60 rank alike, so the nearer must come first
+        fitting.sort(key=lambda mode: abs(mode.rate - rate))
     return ranked(fitting)[0]
 
 
@@ -49,6 +52,7 @@ def ranked(modes: Sequence[Mode]) -> list[Mode]:
         pixels = mode.width * mode.height
         return (
             min(mode.rate, _SMOOTH_RATE),
+            (mode.width, mode.height) == _FULL_HD,
             pixels if pixels <= _FULL_HD_PIXELS else -pixels,
             round(mode.rate) if mode.rate <= _HIGHEST_USEFUL_RATE else -mode.rate,
             -COMPRESSED.index(mode.format) if mode.format in COMPRESSED else 1,

@@ -1,6 +1,7 @@
 """No card is at hand, so these stand in for the driver and for FFmpeg's device back ends."""
 
 import errno
+import os
 import struct
 from contextlib import closing
 from itertools import islice
@@ -11,12 +12,13 @@ import pytest
 
 from rtseg.errors import InputError
 from rtseg.video import devices
-from rtseg.video.devices import Device, describe_devices, parse_modes
+from rtseg.video.devices import Device, describe_devices, find_device, linux_device, parse_modes
 from rtseg.video.modes import Mode, choose_mode
 from rtseg.video.sources import SourceOptions, open_source
 from rtseg.video.v4l2 import v4l2_modes
 from video_files import count_to, numbers, write_video
 
+VIDEO, TELETEXT, METADATA = 0x1, 0x10, 0x800000  # what a V4L2 node can capture
 USB_CARD = [
     Mode(1920, 1080, 5, "yuyv422"),
     Mode(640, 480, 30, "yuyv422"),
@@ -38,6 +40,20 @@ USB_CARD = [
 )
 def test_the_best_real_mode_is_chosen(asked, chosen):
     assert choose_mode("card", USB_CARD, SourceOptions(**asked)) == chosen
+
+
+def test_a_card_that_scales_is_asked_for_full_hd_and_not_a_little_more():
+    sizes = [(1280, 720), (1920, 1200), (2048, 1080), (1920, 1080)]
+    modes = [Mode(*size, 60) for size in sizes]
+    assert choose_mode("card", modes, SourceOptions()) == Mode(1920, 1080, 60)
+    assert choose_mode("card", modes[:2], SourceOptions()) == Mode(1920, 1200, 60)
+
+
+@pytest.mark.parametrize(("asked", "chosen"), [(59.94, 60000 / 1001), (60, 60)])
+@pytest.mark.parametrize("order", [1, -1])
+def test_59_94_is_told_from_60_where_a_card_has_both(asked, chosen, order):
+    modes = [Mode(1920, 1080, 60), Mode(1920, 1080, 60000 / 1001)][::order]
+    assert choose_mode("card", modes, SourceOptions(rate=asked)).rate == chosen
 
 
 def test_a_mode_that_does_not_exist_is_refused_with_those_that_do():
@@ -153,9 +169,10 @@ def test_a_card_is_waited_for_and_opened_again_when_unplugged(card, tmp_path, ca
 
 
 @pytest.mark.parametrize(
-    ("code", "fix"), [(errno.EBUSY, "close the"), (errno.EACCES, "video group")]
+    ("code", "fix"),
+    [(errno.EBUSY, "close the"), (errno.EACCES, "video group"), (errno.ENOSPC, "USB bus")],
 )
-def test_a_busy_or_forbidden_card_gets_its_fix_and_the_list(card, code, fix):
+def test_a_card_that_refuses_gets_its_fix_and_the_list(card, code, fix):
     def refuse(*_, **__):
         raise av.error.OSError(code, "Refused")
 
@@ -172,3 +189,63 @@ def test_an_absent_card_gets_the_list(card, called):
 
 def test_the_list_shows_the_best_mode_first(card):
     assert describe_devices().splitlines()[:2] == ["7: USB Video", "    1920x1080 30 fps mjpeg"]
+
+
+@pytest.fixture
+def dev(monkeypatch, tmp_path):
+    """A /dev of plain files. Call it with a node's name, its card's, its kind and its links."""
+    found = []
+
+    def query_capabilities(descriptor, _, data):
+        kind = int(os.read(descriptor, 16))
+        return data[:84] + struct.pack("II", VIDEO | kind, kind) + data[92:]
+
+    def plug(node, name, kind=VIDEO, links=()):
+        (tmp_path / node).write_text(str(kind))
+        found.append(av.device.DeviceInfo(str(tmp_path / node), name, False, []))
+        for link in links:
+            (tmp_path / "v4l" / link).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / "v4l" / link).symlink_to(tmp_path / node)
+
+    monkeypatch.setattr(devices, "BACK_END", "v4l2")
+    monkeypatch.setattr(devices, "_DEV", tmp_path)
+    monkeypatch.setattr(devices, "v4l2_modes", lambda _: [])
+    monkeypatch.setattr(av, "enumerate_input_devices", lambda _: list(found))
+    monkeypatch.setattr("fcntl.ioctl", query_capabilities)
+    return plug
+
+
+def test_a_cards_nodes_that_give_no_pictures_are_passed_over(dev, tmp_path):
+    dev("vbi0", "Grabber", TELETEXT)
+    dev("video0", "Grabber")
+    dev("video1", "Dongle")
+    dev("video2", "Dongle", METADATA)
+    assert describe_devices().splitlines() == ["0: Grabber", "1: Dongle"]
+    assert find_device("0").address == str(tmp_path / "video0")
+
+
+def test_a_usb_card_is_found_without_the_suffix_that_linux_gives_its_name(dev):
+    dev("video0", "USB Video: USB Video")
+    assert find_device("USB Video").index == find_device("USB Video: USB Video").index == 0
+    assert find_device("USB") is None
+
+
+def test_a_card_is_known_by_its_serial_number_or_beside_its_twin_by_its_port(dev, tmp_path):
+    dev("video2", "Dongle", links=["by-id/dongle", "by-path/right"])
+    assert find_device("2").address == str(tmp_path / "v4l/by-id/dongle")
+    dev("video0", "Dongle", links=["by-path/left"])
+    assert find_device("2").address == str(tmp_path / "v4l/by-path/right")
+    assert linux_device(tmp_path / "video2").address == str(tmp_path / "v4l/by-path/right")
+
+
+def test_a_link_that_the_user_names_is_kept(dev, tmp_path):
+    dev("video0", "Dongle", links=["by-id/dongle", "by-path/left"])
+    link = tmp_path / "v4l/by-path/left"
+    assert linux_device(link).address == str(link)
+
+
+def test_the_list_says_why_it_lacks_a_forbidden_card(dev, tmp_path, monkeypatch):
+    (tmp_path / "video0").touch()
+    assert describe_devices() == "No capture device was found."
+    monkeypatch.setattr(os, "access", lambda *_: False)  # root may open anything
+    assert "video0: permission denied. Join the video group" in describe_devices()
