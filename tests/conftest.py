@@ -1,4 +1,3 @@
-import gc
 import os
 from pathlib import Path
 
@@ -17,13 +16,6 @@ def _engine_cache(request):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RTSEG_CACHE", str(request.config.cache.mkdir("engines")))
         yield
-
-
-@pytest.fixture(autouse=True)
-def _unfreeze():
-    """The viewer freezes the collector's objects, and Hypothesis then cannot see its own."""
-    yield
-    gc.unfreeze()
 
 
 @pytest.fixture(scope="session")

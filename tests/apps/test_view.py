@@ -81,6 +81,12 @@ def test_it_records_and_quits_whatever_selector_was_last_used(view, tmp_path):
     assert {row["pathway"] for row in rows} != {"polar"}
 
 
+def test_nothing_stays_frozen_for_libraries_to_report_as_leaked(view):
+    prelude = "import atexit, gc; atexit.register(lambda: gc.get_freeze_count() and 1 / 0)"
+    options = "--source", sample_video(), "--max-frames", "1", "--quit-at-end", "--engine", "cpu"
+    assert outcome(view(*options, prelude=prelude)) == (0, "")
+
+
 def test_sigterm_finishes_the_recording(view, tmp_path):
     process = view("--source", sample_video(), "--record", "out.mp4", "--engine", "cpu")
     while process.poll() is None and not (tmp_path / "out.results.jsonl").exists():

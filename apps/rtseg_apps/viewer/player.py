@@ -102,6 +102,7 @@ class Player(QObject):
             return False
         for thread in filter(None, (self._loader, self._thread)):
             thread.join()
+        gc.unfreeze()  # or libraries would report what is frozen as leaked, at exit
         return True
 
     def on_result(self, session: Session, result: Result) -> None:
