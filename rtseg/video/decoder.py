@@ -17,6 +17,7 @@ from rtseg.video.backlog import CatchUp, Packet, Packets, outrun_a_camera
 from rtseg.video.cores import codec_threads
 from rtseg.video.damage import Damage
 from rtseg.video.display import Display
+from rtseg.video.driver_queue import DriverQueue
 from rtseg.video.frame import MAX_SIDE_PX, Frame, check_size
 from rtseg.video.source import DEFAULT_RATE, SourceOptions
 from rtseg.video.timing import Timeline, arrived, seconds
@@ -47,7 +48,8 @@ class Decoder:
         self._container = container
         self._live = live
         self._is_mpeg_stream = Flags.ts_discont in Flags(container.format.flags)
-        self._packets_are_borrowed = "v4l2" in container.format.name  # they go with the device
+        is_v4l2 = "v4l2" in container.format.name
+        self._driver = DriverQueue(self.stream, self.rate) if is_v4l2 else None
         self._timeline = Timeline(1 / self.rate, _MPEG_GAP_S if self._is_mpeg_stream else math.inf)
         self._damage = Damage(name, container.format.name, 1 / self.rate)
         self._display = Display(name, options)
@@ -119,7 +121,7 @@ class Decoder:
                     self._damage.inspect(packet, self._time_s)
                     if self._is_wanted(packet):
                         self._awaits_key_frame = False
-                        yield _copied(packet) if self._packets_are_borrowed else packet
+                        yield self._taken(packet)
                     elif self._live and self._has_shown:
                         yield None  # sound alone keeps no connection alive
                 break
@@ -134,6 +136,12 @@ class Decoder:
                 errors += 1
         yield av.Packet()
 
+    def _taken(self, packet: Packet) -> Packet | None:
+        taken = self._driver.take(packet) if self._driver else packet
+        if taken is None and self._has_shown:
+            self.catch_up.skipped += 1
+        return taken
+
     def _is_wanted(self, packet: Packet) -> bool:
         if not packet.size or packet.stream_index != self.stream.index:
             return False
@@ -144,6 +152,8 @@ class Decoder:
 
     def _decode(self, packet: Packet) -> list[Frame]:
         received_s, codec = time.perf_counter(), self.stream.cctx
+        if self._driver and packet.size:
+            received_s -= self._driver.age_s(packet)
         if codec.name in ("h264", "hevc") and not self.stamps_are_dts:
             self._damage.expect(packet)
         try:
@@ -175,13 +185,6 @@ class Decoder:
         self._has_shown = True
         self._damage.receive(decoded, self._time_s)
         return Frame(picture, self._index, self._time_s, continues=self._index > 0)
-
-
-def _copied(packet: Packet) -> Packet:
-    copy = av.Packet(packet.size)  # with the padding that decoders read into
-    copy.update(bytes(packet))
-    copy.pts, copy.dts = packet.pts, packet.dts
-    return copy
 
 
 def _video_stream(container: InputContainer, name: str) -> av.VideoStream:

@@ -3,7 +3,6 @@
 import errno
 import os
 import re
-import struct
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from rtseg.errors import InputError
 from rtseg.video.folders import natural_order
 from rtseg.video.modes import COMPRESSED, Mode, choose_mode, ranked
 from rtseg.video.source import SourceOptions
-from rtseg.video.v4l2 import v4l2_modes
+from rtseg.video.v4l2 import gives_pictures, v4l2_modes
 
 BACK_END = {"win32": "dshow", "darwin": "avfoundation"}.get(sys.platform, "v4l2")
 
@@ -26,8 +25,6 @@ _DSHOW_MODE = re.compile(
 )
 _AVFOUNDATION_MODE = re.compile(r"(?P<width>\d+)x(?P<height>\d+)@\[[\d.]+ (?P<rate>[\d.]+)\]fps")
 _DEV = Path("/dev")
-_QUERY_CAPABILITIES = 0x80685600, "88xI12x"  # from linux/videodev2.h; the field is device_caps
-_CAPTURES_VIDEO = 0x1001  # in one plane or in several
 _BUSY = "It may be in use: close the program that has it"
 _FORBIDDEN = {
     "v4l2": "Join the video group (sudo usermod -aG video $USER) and log in again",
@@ -117,20 +114,7 @@ def _cameras() -> dict[str, str]:
     if BACK_END != "v4l2":
         return {info.name: info.description for info in found if "video" in info.media_types}
     found.sort(key=lambda info: natural_order(Path(info.name)))
-    return {info.name: info.description for info in found if _gives_pictures(info.name)}
-
-
-def _gives_pictures(node: str) -> bool:
-    """FFmpeg also lists a card's nodes for metadata, teletext and radio, under the same name."""
-    import fcntl  # absent on Windows
-
-    request, layout = _QUERY_CAPABILITIES
-    try:
-        with Path(node).open("rb", buffering=0) as file:
-            reply = fcntl.ioctl(file.fileno(), request, bytes(struct.calcsize(layout)))
-    except OSError:
-        return True  # opening it will say what is wrong
-    return bool(struct.unpack(layout, reply)[0] & _CAPTURES_VIDEO)
+    return {info.name: info.description for info in found if gives_pictures(info.name)}
 
 
 def linux_device(path: Path, name: str | None = None) -> Device:

@@ -135,7 +135,10 @@ class Relayed(Source):
 
     def _on_one_clock(self, stop: Event) -> Iterator[Frame]:
         clock, had_signal, was_filler = LiveClock(1 / (self.rate or DEFAULT_RATE)), False, False
-        for index, (frame, is_filler) in enumerate(self._filled(stop)):
+        index = own_index = -1
+        for frame, is_filler in self._filled(stop):
+            follows = index >= 0 and frame.continues and not (is_filler or was_filler)
+            index += frame.index - own_index if follows else 1  # what was skipped leaves a gap
             if self.has_callers_times and not is_filler:
                 time_s = clock.follow(frame)
             else:
@@ -144,4 +147,4 @@ class Relayed(Source):
             yield replace(
                 frame, index=index, time_s=time_s, continues=frame.continues and had_signal
             )
-            had_signal, was_filler = frame.has_signal, is_filler
+            had_signal, was_filler, own_index = frame.has_signal, is_filler, frame.index

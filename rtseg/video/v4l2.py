@@ -1,10 +1,11 @@
-"""Ask a Linux capture device for its modes. FFmpeg's own listing leaves out the rates."""
+"""Ask a Linux capture device what it gives. FFmpeg's own listing leaves out the rates."""
 
 import errno
 import itertools
 import os
 import struct
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from rtseg.video.modes import Mode
@@ -13,7 +14,9 @@ from rtseg.video.modes import Mode
 _ENUM_FORMATS = 0xC0405602, "III32s4s"  # index, type, flags, description, fourcc
 _ENUM_SIZES = 0xC02C564A, "I4sI6I"  # index, fourcc, kind, then a size or a range of them
 _ENUM_INTERVALS = 0xC034564B, "I4sIII2I"  # index, fourcc, width, height, kind, shortest period
+_QUERY_CAPABILITIES = 0x80685600, "88xI12x"  # device_caps
 _VIDEO_CAPTURE = _DISCRETE = 1
+_CAPTURES_VIDEO = 0x1001  # in one plane or in several
 
 _FORMATS = {
     b"MJPG": "mjpeg",
@@ -27,6 +30,19 @@ _FORMATS = {
     b"RGB3": "rgb24",
     b"BGR3": "bgr24",
 }
+
+
+def gives_pictures(node: str) -> bool:
+    """FFmpeg also lists a card's nodes for metadata, teletext and radio, under the same name."""
+    import fcntl  # absent on Windows
+
+    request, layout = _QUERY_CAPABILITIES
+    try:
+        with Path(node).open("rb", buffering=0) as file:
+            reply = fcntl.ioctl(file.fileno(), request, bytes(struct.calcsize(layout)))
+    except OSError:
+        return True  # opening it will say what is wrong
+    return bool(struct.unpack(layout, reply)[0] & _CAPTURES_VIDEO)
 
 
 def v4l2_modes(path: str) -> list[Mode]:

@@ -3,6 +3,7 @@
 import errno
 import os
 import struct
+import time
 from contextlib import closing
 from itertools import islice
 from threading import Event
@@ -166,6 +167,44 @@ def test_a_card_is_waited_for_and_opened_again_when_unplugged(card, tmp_path, ca
         "framerate": "30.000000",
         "input_format": "mjpeg",
     }
+
+
+def frames_after_waits(card, path, waits_s):
+    """From a card whose frames have waited so long in its driver; None for a stamp of 0."""
+    waits_s, wanted = iter(waits_s), Event()
+
+    class Queued(Hesitant):
+        def demux(self):
+            wanted.wait()
+            for packet in super().demux():
+                wait_s = next(waits_s, None)
+                packet.pts = int((time.monotonic() - wait_s) / packet.time_base) if wait_s else 0
+                yield packet
+
+    card(lambda *_, **__: Queued(path))
+    with closing(open_source(7)) as source:
+        assert not next(frames := source.frames(Event())).has_signal
+        wanted.set()
+        shown = islice((frame for frame in frames if frame.has_signal), 4)
+        return [(frame, time.perf_counter() - frame.arrived_s) for frame in shown]
+
+
+@pytest.mark.parametrize(("codec", "shown"), [("mjpeg", [0, 1, 4, 5]), ("libx264", [0, 1, 2, 3])])
+def test_a_wait_in_the_driver_counts_as_latency_and_stale_frames_as_dropped(
+    card, tmp_path, codec, shown
+):
+    form = {"codec": codec, "pixels": "yuvj420p", "options": {"bf": "0"}}
+    path = write_video(tmp_path / "a.nut", count_to(9), rate=1, **form)
+    frames, ages_s = zip(*frames_after_waits(card, path, [5, 6, 9, 8, 5, 5]), strict=True)
+    assert numbers(frames) == [frame.index - frames[0].index for frame in frames] == shown
+    assert min(ages_s) >= 5
+
+
+def test_frames_that_the_driver_does_not_stamp_are_timed_by_arrival(card, tmp_path):
+    path = write_video(tmp_path / "a.nut", count_to(9), codec="rawvideo", pixels="yuyv422")
+    (first, _), *_, (last, _) = frames_after_waits(card, path, [])
+    assert last.time_s - first.time_s == pytest.approx(last.arrived_s - first.arrived_s, abs=0.01)
+    assert time.perf_counter() - first.arrived_s < 10
 
 
 @pytest.mark.parametrize(
