@@ -148,7 +148,7 @@ class Pipeline:
             if frame is None:
                 break
             if self.source.live and last is not None:
-                self._skipped += max(0, (frame.index - 1) // every - last // every)
+                self._skipped += max(0, frame.index // every - last // every - 1)
             last = frame.index
             scene += not (frame.has_signal and frame.continues)
             field = Field.whole(frame.width, frame.height)

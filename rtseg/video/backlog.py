@@ -65,16 +65,21 @@ def read_ahead(
         thread.join()  # the container must outlive its reader
 
 
-def outrun_a_camera(packets: Packets, period_s: float, held: deque[Packet]) -> bool:
-    """Reads into `held` until video comes no faster than it plays. True if it never does."""
-    pace, until_s = _Pace(period_s, least_speed=0), time.perf_counter() + _LONGEST_CATCH_UP_S
+def outrun_a_camera(packets: Packets, period_s: float, asked_s: float, held: deque[Packet]) -> bool:
+    """Whether video keeps coming faster than it plays. What is read to see goes into `held`."""
+    pace = _Pace(period_s, least_speed=0)
     for packet in (each for each in packets if each and each.size):
         held.append(packet)
         if pace.is_real_time(packet):
             return False
-        if len(held) >= _room_for(packet) or time.perf_counter() > until_s:
+        if len(held) >= _room_for(packet) or time.perf_counter() - asked_s > _LONGEST_CATCH_UP_S:
             break
-    return True
+    return pace.time_s > (1 + _SPEED_TOLERANCE) * (time.perf_counter() - asked_s)
+
+
+def keep_from_last_key_frame(held: deque[Packet]) -> None:
+    for _ in range(max((at for at, packet in enumerate(held) if packet.is_keyframe), default=0)):
+        held.popleft()
 
 
 def _room_for(packet: Packet) -> float:
@@ -86,18 +91,18 @@ class _Pace:
         self._least_speed = least_speed
         self._timeline = Timeline(period_s) if period_s else None
         self._arrivals_s: list[float] = []
-        self._began_s = 0.0  # on the video's clock
+        self.time_s = self._began_s = 0.0  # on the video's clock
 
     def is_real_time(self, packet: Packet) -> bool:
         """Whether this packet ends a stretch in which the video kept step with the wall clock."""
         stamp_s = seconds(packet.dts, packet.time_base)
-        time_s = self._timeline.next(stamp_s) if self._timeline else 0.0
+        self.time_s = self._timeline.next(stamp_s) if self._timeline else 0.0
         self._arrivals_s.append(time.perf_counter())
         wall_s = self._arrivals_s[-1] - self._arrivals_s[0]
         if wall_s < _STEADY_S:
             return False
-        gaps_s, video_s = np.diff(self._arrivals_s), time_s - self._began_s
-        self._arrivals_s, self._began_s = self._arrivals_s[-1:], time_s
+        gaps_s, video_s = np.diff(self._arrivals_s), self.time_s - self._began_s
+        self._arrivals_s, self._began_s = self._arrivals_s[-1:], self.time_s
         if self._timeline:
             return self._least_speed <= video_s / wall_s < 1 + _SPEED_TOLERANCE
         return bool(gaps_s.mean() > 1 / _FASTEST_CAMERA_FPS and gaps_s.max() < 3 * gaps_s.mean())

@@ -43,7 +43,7 @@ class Decoder:
         self.has_clock = bool(not is_bare or given_rate or self.stream.cctx.framerate)
         self.stamps_are_dts = container.format.name == "avi"  # which stores no display times
         self.catch_up = CatchUp()
-        self.was_cut_off = False  # live only: the sender fell silent, or the connection broke
+        self.cut_off_by: int | None = None  # live only: the errno of a silence or a lost connection
         self.backlog: deque[Packet] = deque()  # read ahead, and not yet decoded
         self._container = container
         self._live = live
@@ -84,12 +84,12 @@ class Decoder:
                     asked_s = time.perf_counter()
         self._damage.has_ended = True
 
-    def comes_like_a_file(self) -> bool:
-        """Reads ahead to see whether the video ends, or stays ahead of the wall clock."""
+    def comes_like_a_file(self, asked_s: float) -> bool:
+        """Reads ahead to see whether the video outruns the wall clock, counted from `asked_s`."""
         if _is_bare(self._container):
             return False  # a stated rate may be slower than the camera's
         with closing(self._packets()) as packets:
-            return outrun_a_camera(packets, 1 / self.rate, self.backlog) and not self.was_cut_off
+            return outrun_a_camera(packets, 1 / self.rate, asked_s, self.backlog)
 
     def seek(self, time_s: float) -> None:
         """The next `frames` start at a key frame near `time_s`, usually before it."""
@@ -129,10 +129,10 @@ class Decoder:
                 time.sleep(_RETRY_S)
                 yield None
             except av.FFmpegError as error:
-                self._damage.note(self._time_s)
                 if self._live and not isinstance(error, av.InvalidDataError):
-                    self.was_cut_off = True
+                    self.cut_off_by = error.errno
                     break
+                self._damage.note(self._time_s)
                 errors += 1
         yield av.Packet()
 

@@ -1,5 +1,6 @@
 """What a URL leads to: a camera, or a file on a server."""
 
+import errno
 import logging
 import math
 import re
@@ -15,7 +16,7 @@ import av
 from av.container import InputContainer
 
 from rtseg.errors import InputError, RunError
-from rtseg.video.backlog import Unrepeated
+from rtseg.video.backlog import Unrepeated, keep_from_last_key_frame
 from rtseg.video.decoder import Decoder
 from rtseg.video.frame import Frame
 from rtseg.video.source import SourceOptions
@@ -45,7 +46,8 @@ class NetworkStream(Reconnecting):
         self._url = f"{scheme.lower()}://{rest}"
         super().__init__(without_secrets(self._url), options)
         self._unrepeated = Unrepeated()
-        self._warned_s = -math.inf
+        self._first_sizes: list[int] = []  # of the frames that the last connection began with
+        self._asked_s = self._warned_s = -math.inf
 
     def _connect(self) -> InputContainer:
         settings = {
@@ -61,11 +63,16 @@ class NetworkStream(Reconnecting):
             settings["ca_file"] = authorities
         # No protocol takes them all, and a URL may lead on to any other.
         warnings.filterwarnings("ignore", f".*'({'|'.join(settings)})'", av.UnusedOptionWarning)
+        self._asked_s = time.perf_counter()
         return av.open(self._url, "r", container_options=settings, timeout=(_CONNECT_S, SILENCE_S))
 
     def _frames_of(self, container: InputContainer) -> Iterator[Frame]:
         decoder = Decoder(container, self.name, self.options, live=True)
         self._has_clock, is_stored = decoder.has_clock, _is_stored(container, decoder.stream)
+        if not is_stored and self._starts_as_before(container, decoder.stream):
+            log.warning("%s repeats, so it is a file: download it to keep every frame.", self.name)
+            self.is_camera = False
+            return
         if not self._opened.is_set():
             is_stored = is_stored or self._proves_stored(container, decoder)
             self.rate, self.is_camera = decoder.rate, not is_stored
@@ -81,7 +88,8 @@ class NetworkStream(Reconnecting):
     def _proves_stored(self, container: InputContainer, decoder: Decoder) -> bool:
         """A web server that converts or relays a file sends it with no length."""
         is_download = self._url.startswith("http") and container.format.name != "hls"
-        return is_download and decoder.comes_like_a_file()
+        is_quick = is_download and decoder.comes_like_a_file(self._asked_s)
+        return is_quick and decoder.cut_off_by in (None, errno.EIO)  # not if it then fell silent
 
     def _of_file(self, container: InputContainer, decoder: Decoder) -> Generator[Frame]:
         if container.duration and not _is_fragmented(container, decoder.stream):
@@ -89,7 +97,10 @@ class NetworkStream(Reconnecting):
             self.frame_count = decoder.stream.frames or None
         with closing(decoder.frames()) as frames:
             yield from (replace(frame, captured_unix_ns=None) for frame in frames)
-        if decoder.was_cut_off:
+        # With no length, FFmpeg cannot tell a server that has finished from one that broke off.
+        if decoder.cut_off_by == errno.EIO and not _is_stored(container, decoder.stream):
+            log.warning("%s gave no length, and hung up: check that the end came.", self.name)
+        elif decoder.cut_off_by:
             raise RunError(f"{self.name} stopped sending before its end: download it first.")
         decoder.report_damage(self.duration_s)
 
@@ -98,16 +109,25 @@ class NetworkStream(Reconnecting):
         is_fragmented = _is_fragmented(container, decoder.stream)
         # Long bursts need slack, but a quick camera must not keep the delay of one stall.
         needs_slack = is_playlist or (container.duration or 0) > _LONG_FRAGMENT_S * av.time_base
-        checked_s = _JOINING_S
+        checked_s, began_s = _JOINING_S, time.perf_counter() if decoder.backlog else None
+        keep_from_last_key_frame(decoder.backlog)
         with closing(decoder.frames(SILENCE_S, self._unrepeated if is_playlist else None)) as raw:
             fresh = dropwhile(lambda _: decoder.backlog, raw)
-            evened = paced(fresh, self._closed, are_stored=False, catches_up=not needs_slack)
+            evened = paced(
+                fresh, self._closed, are_stored=False, catches_up=not needs_slack, began_s=began_s
+            )
             for frame in evened if is_playlist or is_fragmented else fresh:
                 # A playlist loses no packet, though it may seem to between segments.
                 if not is_playlist and decoder.is_damaged_after(checked_s):
                     checked_s = frame.time_s
                     self._warn_of_loss()
                 yield frame
+        if decoder.cut_off_by:  # no file's end, and a blank picture too would start as before
+            self._first_sizes = []
+
+    def _starts_as_before(self, container: InputContainer, stream: av.VideoStream) -> bool:
+        before, self._first_sizes = self._first_sizes, [each.size for each in stream.index_entries]
+        return _is_fragmented(container, stream) and len(before) > 1 and before == self._first_sizes
 
     def _warn_of_loss(self) -> None:
         if time.monotonic() - self._warned_s > _WARN_EVERY_S:

@@ -1,5 +1,6 @@
 """What every source of frames has in common."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -56,11 +57,14 @@ class Source(ABC):
     def frames(self, stop: Event) -> Iterator[Frame]:
         """Every wanted frame, until the source ends or `stop` is set."""
         continues = True  # a cut in a skipped frame is still a cut
+        every, due = self.options.every, math.inf  # a live source may skip the frame that is due
         for frame in self._feed(stop):
             if stop.is_set():
                 return
             continues &= frame.continues
-            if frame.index % self.options.every == 0 or not frame.has_signal:
+            is_due = frame.index % every == 0 or frame.index > due
+            due = frame.index - frame.index % every + every
+            if is_due or not frame.has_signal:
                 frame.continues, continues = continues, True
                 yield frame
 

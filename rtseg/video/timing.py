@@ -84,9 +84,14 @@ def seconds(stamp: int | None, tick_s: AVRational) -> float | None:
 
 
 def paced(
-    frames: Iterator[Frame], stop: Event, *, are_stored: bool = True, catches_up: bool = True
+    frames: Iterator[Frame],
+    stop: Event,
+    *,
+    are_stored: bool = True,
+    catches_up: bool = True,
+    began_s: float | None = None,
 ) -> Iterator[Frame]:
-    """Hold each frame until its time, on a clock that starts with the first.
+    """Hold each frame until its time, on a clock that starts with the first, or at `began_s`.
 
     A stored frame counts as arriving when it was due, so slow decoding shows as latency.
     Unless it `catches_up`, a late frame puts off all that follow.
@@ -95,7 +100,9 @@ def paced(
     zero_s: float | None = None
     for frame in frames:
         now_s = time.perf_counter()
-        if zero_s is None or not least_wait_s <= zero_s + frame.time_s - now_s <= LONGEST_GAP_S:
+        if zero_s is None:
+            zero_s = (began_s or now_s) - frame.time_s
+        elif not least_wait_s <= zero_s + frame.time_s - now_s <= LONGEST_GAP_S:
             zero_s = now_s - frame.time_s
         due_s = zero_s + frame.time_s
         if stop.wait(due_s - now_s):

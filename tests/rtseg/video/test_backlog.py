@@ -14,7 +14,8 @@ from PIL import Image
 from live_camera import LoopbackCamera
 from rtseg.pipeline import Pipeline
 from rtseg.video import backlog, files, pictures
-from rtseg.video.sources import SourceOptions, open_source
+from rtseg.video.frame import Frame
+from rtseg.video.sources import Source, SourceOptions, open_source
 from rtseg.video.timing import frames_overdue
 from video_files import count_to, number_in, numbered, numbers, read, write_video
 
@@ -53,6 +54,15 @@ def test_late_pictures_are_skipped_and_counted(tmp_path, segmenter):
         summary = pipeline.summary()
     assert len(read(tmp_path, realtime=True, rate=1000)) < 55
     assert summary["frames_in"] == last.frame // 2 + 1 == summary["frames_out"] + summary["dropped"]
+
+
+def test_the_next_frame_stands_in_for_a_wanted_one_that_was_skipped():
+    class Lagging(Source):
+        def _read(self):
+            return (Frame(None, index) for index in (1, 3, 4, 7, 8, 10, 11, 12))
+
+    frames = Lagging("card", SourceOptions(every=3)).frames(Event())
+    assert [frame.index for frame in frames] == [3, 7, 10, 12]
 
 
 def test_lateness_is_counted_in_frames():

@@ -183,7 +183,8 @@ def frames_after_waits(card, path, waits_s):
 
     card(lambda *_, **__: Queued(path))
     with closing(open_source(7)) as source:
-        assert not next(frames := source.frames(Event())).has_signal
+        frames = source.frames(Event())
+        assert not next(frames).has_signal
         wanted.set()
         shown = islice((frame for frame in frames if frame.has_signal), 4)
         return [(frame, time.perf_counter() - frame.arrived_s) for frame in shown]

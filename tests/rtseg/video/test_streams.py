@@ -195,12 +195,12 @@ def test_a_file_on_a_server_keeps_every_frame_and_ends(
     tmp_path, monkeypatch, caplog, name, form, handler, room
 ):
     monkeypatch.setattr(backlog, "_MOST_HELD_PACKETS", room)
-    write_video(tmp_path / name, count_to(20), container_options=form)
+    write_video(tmp_path / name, count_to(20), rate=2, container_options=form)
     with serving(tmp_path, handler) as url, closing(open_source(f"{url}/{name}")) as source:
         assert not source.live
         frames = list(source.frames(Event()))
     assert numbers(frames) == [frame.index for frame in frames] == list(range(20))
-    assert source.rate == 25
+    assert source.rate == 2
     assert not caplog.messages
 
 
@@ -237,6 +237,35 @@ def test_video_with_no_length_is_a_camera_if_it_comes_at_its_own_pace(tmp_path, 
         shown = numbers(watcher.until(has_signal=True) for _ in range(5))
     assert shown[0] >= 20  # what came while it was in doubt is stale
     assert (np.diff(shown) % 128 == 1).all()
+
+
+def test_a_file_that_ends_with_its_connection_is_whole_and_says_that_it_cannot_know(
+    tmp_path, caplog
+):
+    class Closing(SimpleHTTPRequestHandler):
+        def send_header(self, keyword, value):
+            if keyword != "Content-Length":
+                super().send_header(keyword, value)
+
+    write_video(tmp_path / "a.ts", count_to(100), rate=5)
+    with serving(tmp_path, Closing) as url, closing(open_source(f"{url}/a.ts")) as source:
+        assert numbers(islice(source.frames(Event()), 101)) == list(range(100))
+    assert ["gave no length" in message for message in caplog.messages] == [True]
+
+
+def test_a_slow_fragment_is_from_a_camera_until_it_repeats_itself(tmp_path, caplog):
+    class Slow(Lengthless):
+        def do_GET(self):
+            time.sleep(0.4)  # as long as the fragment plays
+            super().do_GET()
+
+    write_video(tmp_path / "a.mp4", count_to(10), container_options=FRAGMENTS)
+    with serving(tmp_path, Slow) as url, watching(f"{url}/a.mp4") as watcher:
+        write_video(tmp_path / "b.mp4", count_to(15)[10:], container_options=FRAGMENTS)
+        (tmp_path / "b.mp4").replace(tmp_path / "a.mp4")
+        shown = numbers(frame for frame in islice(watcher.frames, 50) if frame.has_signal)
+    assert shown[-6:] == list(range(9, 15))
+    assert "repeats" in caplog.text
 
 
 def test_a_camera_with_no_clock_is_timed_by_arrival(tmp_path):
