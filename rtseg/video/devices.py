@@ -101,7 +101,7 @@ class Device:
 def list_devices() -> list[Device]:
     cameras = _cameras()
     if BACK_END == "v4l2":
-        return [linux_device(Path(at), cameras[at]) for at in cameras]
+        return [_among(cameras, Path(at), name) for at, name in cameras.items()]
     return [Device(index, cameras[at], at) for index, at in enumerate(cameras)]
 
 
@@ -117,9 +117,13 @@ def _cameras() -> dict[str, str]:
     return {info.name: info.description for info in found if gives_pictures(info.name)}
 
 
-def linux_device(path: Path, name: str | None = None) -> Device:
+def linux_device(path: Path) -> Device:
+    return _among(_cameras(), path, str(path))
+
+
+def _among(cameras: dict[str, str], path: Path, name: str) -> Device:
     """Known by its serial number where it has one: plugged in again, it may get another index."""
-    node, cameras = path.resolve(), _cameras()
+    node = path.resolve()
     # Cheap cards of one make share a serial number, whose link passes from one to the other.
     has_twin = list(cameras.values()).count(cameras.get(str(node), "")) > 1
     links = sorted(_DEV.glob("v4l/by-path/*" if has_twin else "v4l/by-id/*"))
