@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import asdict
-from functools import cached_property, partial
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -47,13 +47,9 @@ class Runner:
         if self._stopped_by and not source.live:  # Ctrl-C is how a live run is meant to end
             sys.exit(128 + self._stopped_by)
 
-    @cached_property
-    def _segmenter(self) -> Segmenter:
-        return self._options.segmenter()
-
     def _run_single(self, source: Source) -> None:
         outputs = Outputs(self._options.output_options(), source)
-        segmenter = self._segmenter
+        segmenter = self._options.segmenter()
         with on_stop_signal(self._stop), self._bar:
             self._process(source, segmenter, outputs)
 
@@ -63,7 +59,7 @@ class Runner:
         waiting = [job for job in jobs if not job.is_done()]
         if len(waiting) < len(jobs):
             say(f"{len(jobs) - len(waiting)} of {len(jobs)} videos are already done.")
-        if waiting and (failed := self._run_jobs(waiting, self._segmenter)):
+        if waiting and (failed := self._run_jobs(waiting, self._options.segmenter())):
             raise RunError(f"{failed} of {len(jobs)} videos were skipped; the others are done.")
 
     def _run_jobs(self, jobs: list[Job], segmenter: Segmenter) -> int:
