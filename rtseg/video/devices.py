@@ -13,17 +13,13 @@ from av.container import InputContainer
 
 from rtseg.errors import InputError
 from rtseg.video.folders import natural_order
+from rtseg.video.mode_logs import parse_modes
 from rtseg.video.modes import COMPRESSED, Mode, choose_mode, ranked
 from rtseg.video.source import SourceOptions
 from rtseg.video.v4l2 import gives_pictures, v4l2_modes
 
 BACK_END = {"win32": "dshow", "darwin": "avfoundation"}.get(sys.platform, "v4l2")
 
-_DSHOW_MODE = re.compile(
-    r"(?:vcodec|pixel_format)=(?P<format>\w+)\s+min s=\S+ fps=\S+ "
-    r"max s=(?P<width>\d+)x(?P<height>\d+) fps=(?P<rate>[\d.]+)"
-)
-_AVFOUNDATION_MODE = re.compile(r"(?P<width>\d+)x(?P<height>\d+)@\[[\d.]+ (?P<rate>[\d.]+)\]fps")
 _DEV = Path("/dev")
 _BUSY = "It may be in use: close the program that has it"
 _FORBIDDEN = {
@@ -140,19 +136,6 @@ def find_device(wanted: str) -> Device | None:
             return device
     node = _DEV / f"video{wanted}"  # FFmpeg leaves out the ones that it may not open
     return linux_device(node) if wanted.isdecimal() and node.exists() else None
-
-
-def parse_modes(log: str) -> list[Mode]:
-    """The modes that DirectShow or AVFoundation printed, each at its highest rate."""
-    found = [
-        match.groupdict()
-        for pattern in (_DSHOW_MODE, _AVFOUNDATION_MODE)
-        for match in pattern.finditer(log)
-    ]
-    return [
-        Mode(int(m["width"]), int(m["height"]), float(m["rate"]), m.get("format", ""))
-        for m in found
-    ]
 
 
 def devices_present() -> str:

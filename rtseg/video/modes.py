@@ -1,5 +1,6 @@
 """A capture device's modes, and which one to use."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from rtseg.video.source import SourceOptions
 COMPRESSED = ("mjpeg", "h264", "hevc")
 
 _SMOOTH_RATE = 23.9
-_HIGHEST_USEFUL_RATE = 60.5
+_FULL_RATE = 60  # more only drops frames
 _FULL_HD = (1920, 1080)  # what towers send: a card stretches or pads it to any other shape
 _FULL_HD_PIXELS = 1920 * 1200  # more only costs time: the network sees far fewer
 _RATE_TOLERANCE = 0.002  # asking for 30 finds 29.97
@@ -20,16 +21,21 @@ class Mode(NamedTuple):
     height: int
     rate: float
     format: str = ""  # in FFmpeg's words; empty where the system converts for us
+    slowest: float = math.inf  # of a mode that takes any rate up to `rate`
 
     def __str__(self) -> str:
-        return f"{self.width}x{self.height} {self.rate:.4g} fps {self.format}".strip()
+        start = f"{self.slowest:.4g}-" if self.slowest < self.rate else ""
+        return f"{self.width}x{self.height} {start}{self.rate:.4g} fps {self.format}".strip()
+
+    def nearest(self, rate: float) -> Mode:
+        return Mode(self.width, self.height, min(max(rate, self.slowest), self.rate), self.format)
 
 
 def choose_mode(name: str, modes: Sequence[Mode], options: SourceOptions) -> Mode:
     """The best of the modes that fit what the user asked for."""
     fitting = [
         mode
-        for mode in modes
+        for mode in (each.nearest(options.rate or _FULL_RATE) for each in modes)
         if options.size in (None, (mode.width, mode.height))
         and (options.rate is None or abs(mode.rate / options.rate - 1) < _RATE_TOLERANCE)
         and (options.format is None or mode.format in ("", options.format))
@@ -49,12 +55,12 @@ def ranked(modes: Sequence[Mode]) -> list[Mode]:
     """Smooth motion first, then size up to full HD, then rate, then the least compression."""
 
     def merit(mode: Mode) -> tuple[float, ...]:
-        pixels = mode.width * mode.height
+        pixels, rate = mode.width * mode.height, mode.nearest(_FULL_RATE).rate
         return (
-            min(mode.rate, _SMOOTH_RATE),
+            min(rate, _SMOOTH_RATE),
             (mode.width, mode.height) == _FULL_HD,
             pixels if pixels <= _FULL_HD_PIXELS else -pixels,
-            round(mode.rate) if mode.rate <= _HIGHEST_USEFUL_RATE else -mode.rate,
+            round(rate) if round(rate) <= _FULL_RATE else -rate,
             -COMPRESSED.index(mode.format) if mode.format in COMPRESSED else 1,
         )
 

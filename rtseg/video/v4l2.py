@@ -2,6 +2,7 @@
 
 import errno
 import itertools
+import math
 import os
 import struct
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from rtseg.video.modes import Mode
 # From linux/videodev2.h: each request's number, and its structure up to the reserved tail.
 _ENUM_FORMATS = 0xC0405602, "III32s4s"  # index, type, flags, description, fourcc
 _ENUM_SIZES = 0xC02C564A, "I4sI6I"  # index, fourcc, kind, then a size or a range of them
-_ENUM_INTERVALS = 0xC034564B, "I4sIII2I"  # index, fourcc, width, height, kind, shortest period
+_ENUM_INTERVALS = 0xC034564B, "16x5I"  # kind, the shortest period, and a range's longest
 _QUERY_CAPABILITIES = 0x80685600, "88xI12x"  # device_caps
 _VIDEO_CAPTURE = _DISCRETE = 1
 _CAPTURES_VIDEO = 0x1001  # in one plane or in several
@@ -49,14 +50,11 @@ def v4l2_modes(path: str) -> list[Mode]:
     descriptor = os.open(path, os.O_RDWR | os.O_NONBLOCK)
     try:
         return [
-            Mode(width, height, frames / seconds, _FORMATS[fourcc])
+            Mode(width, height, fastest, _FORMATS[fourcc], slowest)
             for *_, fourcc in _entries(descriptor, _ENUM_FORMATS, struct.pack("I", _VIDEO_CAPTURE))
             if fourcc in _FORMATS
             for width, height in _sizes(descriptor, fourcc)
-            for *_, seconds, frames in _entries(
-                descriptor, _ENUM_INTERVALS, struct.pack("4sII", fourcc, width, height)
-            )
-            if seconds and frames
+            for fastest, slowest in _rates(descriptor, struct.pack("4sII", fourcc, width, height))
         ]
     finally:
         os.close(descriptor)
@@ -67,6 +65,13 @@ def _sizes(descriptor: int, fourcc: bytes) -> Iterator[tuple[int, int]]:
     for _, _, kind, width, height, *_ in _entries(descriptor, _ENUM_SIZES, fourcc):
         if kind == _DISCRETE:
             yield width, height
+
+
+def _rates(descriptor: int, query: bytes) -> Iterator[tuple[float, float]]:
+    for kind, seconds, frames, *longest in _entries(descriptor, _ENUM_INTERVALS, query):
+        if seconds and frames:
+            is_range = kind != _DISCRETE and all(longest)
+            yield frames / seconds, longest[1] / longest[0] if is_range else math.inf
 
 
 def _entries(descriptor: int, request: tuple[int, str], query: bytes) -> Iterator[tuple[Any, ...]]:

@@ -2,9 +2,11 @@
 
 import errno
 import os
+import random
 import struct
 import time
 from contextlib import closing
+from io import BytesIO
 from itertools import islice
 from threading import Event
 
@@ -13,7 +15,8 @@ import pytest
 
 from rtseg.errors import InputError
 from rtseg.video import devices
-from rtseg.video.devices import Device, describe_devices, find_device, linux_device, parse_modes
+from rtseg.video.devices import Device, describe_devices, find_device, linux_device
+from rtseg.video.mode_logs import parse_modes
 from rtseg.video.modes import Mode, choose_mode
 from rtseg.video.sources import SourceOptions, open_source
 from rtseg.video.v4l2 import v4l2_modes
@@ -57,6 +60,14 @@ def test_59_94_is_told_from_60_where_a_card_has_both(asked, chosen, order):
     assert choose_mode("card", modes, SourceOptions(rate=asked)).rate == chosen
 
 
+@pytest.mark.parametrize(("asked", "chosen"), [(None, 60), (25, 25), (90, 90), (4.995, 5)])
+def test_a_range_gives_the_rate_that_is_asked_for_or_else_60(asked, chosen):
+    modes = [Mode(1920, 1080, 30), Mode(1920, 1080, 120, slowest=5)]
+    assert choose_mode("card", modes, SourceOptions(rate=asked)) == Mode(1920, 1080, chosen)
+    with pytest.raises(InputError, match="best are 1920x1080 5-120 fps, 1920x1080 30 fps"):
+        choose_mode("card", modes, SourceOptions(rate=2))
+
+
 def test_a_mode_that_does_not_exist_is_refused_with_those_that_do():
     with pytest.raises(InputError, match="1920x1080 30 fps mjpeg"):
         choose_mode("card", USB_CARD, SourceOptions(rate=50))
@@ -92,8 +103,35 @@ def test_macos_and_windows_are_asked_for_exactly_a_listed_mode(
     assert Device(0, "Card", "0").settings(SourceOptions(rate=30)) == settings
 
 
+def dshow_period(monkeypatch, shortest, longest, **asked):
+    """The period, in 100 ns, that FFmpeg asks of a card that lists this range of them."""
+    log = f"vcodec=mjpeg  min s=64x48 fps={1e7 / longest:g} max s=64x48 fps={1e7 / shortest:g}"
+    monkeypatch.setattr(devices, "BACK_END", "dshow")
+    monkeypatch.setattr(Device, "modes", lambda _: parse_modes(log))
+    settings = Device(0, "Card", "0").settings(SourceOptions(**asked))
+    del settings["rtbufsize"]
+    # Raw video has the same parser of rates.
+    with av.open(BytesIO(bytes(9216)), format="rawvideo", container_options=settings) as raw:
+        return int(10**7 * raw.streams.video[0].time_base)
+
+
+@pytest.mark.parametrize("period", [166666, 166667, 166833, 200000, 333333, 333667, 417083, 666666])
+def test_windows_is_asked_for_the_very_period_that_a_card_lists(monkeypatch, period):
+    assert dshow_period(monkeypatch, period, period) == period
+
+
+def test_windows_is_asked_for_a_period_within_a_cards_range(monkeypatch):
+    # Of longer periods, several print alike.
+    for shortest in random.Random(0).sample(range(100_000, 310_000), 200):
+        assert shortest <= dshow_period(monkeypatch, shortest, 2_000_000) <= 2_000_000
+    assert dshow_period(monkeypatch, 166666, 2_000_000, rate=25) == 400_000
+
+
 def test_a_linux_driver_is_asked_for_formats_sizes_and_rates(monkeypatch):
-    offered = {b"YUYV": {(1920, 1080): [(1, 5)]}, b"MJPG": {(1280, 720): [(1001, 60000), (1, 30)]}}
+    offered = {
+        b"YUYV": {(1920, 1080): [(1, 1, 5)], (640, 480): [(2, 1, 90, 2, 15)]},
+        b"MJPG": {(1280, 720): [(1, 1001, 60000), (1, 1, 30)]},
+    }
 
     def driver(_, request, data):
         """Answers at the offsets of linux/videodev2.h."""
@@ -104,7 +142,8 @@ def test_a_linux_driver_is_asked_for_formats_sizes_and_rates(monkeypatch):
             elif request & 0xFF == 74:
                 reply[8:20] = struct.pack("3I", 1, *list(offered[fourcc])[index])
             else:
-                reply[16:28] = struct.pack("3I", 1, *offered[fourcc][tuple(size)][index])
+                periods = offered[fourcc][tuple(size)][index]
+                struct.pack_into(f"{len(periods)}I", reply, 16, *periods)
         except IndexError:
             raise OSError(errno.EINVAL, "no more") from None
         return bytes(reply)
@@ -112,6 +151,7 @@ def test_a_linux_driver_is_asked_for_formats_sizes_and_rates(monkeypatch):
     monkeypatch.setattr("fcntl.ioctl", driver)
     assert list(map(str, v4l2_modes("/dev/null"))) == [
         "1920x1080 5 fps yuyv422",
+        "640x480 7.5-90 fps yuyv422",
         "1280x720 59.94 fps mjpeg",
         "1280x720 30 fps mjpeg",
     ]
