@@ -71,16 +71,7 @@ class Device:
         )
 
     def refusal(self, error: OSError | av.FFmpegError) -> InputError:
-        fix = "Check that it is a capture device, and that it has this mode"
-        if error.errno == errno.EBUSY:
-            fix = _BUSY
-        elif error.errno in (errno.EACCES, errno.EPERM):
-            fix = _FORBIDDEN[BACK_END]
-        elif error.errno == errno.ENOSPC:
-            fix = "Its USB bus is full: use another port, --format mjpeg or a smaller --size"
-        elif BACK_END != "v4l2":  # these report every failure as the same error
-            fix = f"{_BUSY}. {_FORBIDDEN[BACK_END]}"
-        return InputError(f"Cannot open {self.name}: {error.strerror}. {fix}. {devices_present()}")
+        return InputError(f"Cannot open {self.name}: {_cause_and_fix(error)} {devices_present()}")
 
     def _log_of_opening(self, settings: dict[str, str]) -> str:
         level = av.logging.get_level()
@@ -94,10 +85,26 @@ class Device:
         return "".join(text for *_, text in lines)
 
 
+def _cause_and_fix(error: OSError | av.FFmpegError) -> str:
+    fix = "Check that it is a capture device, and that it has this mode"
+    if error.errno == errno.EBUSY:
+        fix = _BUSY
+    elif error.errno in (errno.EACCES, errno.EPERM):
+        fix = _FORBIDDEN[BACK_END]
+    elif error.errno == errno.ENOSPC:
+        fix = "Its USB bus is full: use another port, --format mjpeg or a smaller --size"
+    elif BACK_END != "v4l2":  # these report every failure as the same error
+        fix = f"{_BUSY}. {_FORBIDDEN[BACK_END]}"
+    return f"{error.strerror}. {fix}."
+
+
 def list_devices() -> list[Device]:
     cameras = _cameras()
     if BACK_END == "v4l2":
-        return [_among(cameras, Path(at), name) for at, name in cameras.items()]
+        # FFmpeg leaves out the ones that it may not open. Choosing one says what to do.
+        forbidden = [at for at in _DEV.glob("video[0-9]*") if not os.access(at, os.R_OK | os.W_OK)]
+        nodes = sorted({*map(Path, cameras), *forbidden}, key=natural_order)
+        return [_among(cameras, node, cameras.get(str(node), "")) for node in nodes]
     return [Device(index, cameras[at], at) for index, at in enumerate(cameras)]
 
 
@@ -109,7 +116,6 @@ def _cameras() -> dict[str, str]:
         return {}
     if BACK_END != "v4l2":
         return {info.name: info.description for info in found if "video" in info.media_types}
-    found.sort(key=lambda info: natural_order(Path(info.name)))
     return {info.name: info.description for info in found if gives_pictures(info.name)}
 
 
@@ -134,7 +140,7 @@ def find_device(wanted: str) -> Device | None:
         name = device.name.casefold()  # Linux calls a USB card "Product: Interface"
         if wanted.casefold() in (str(device.index), name, name.partition(": ")[0]):
             return device
-    node = _DEV / f"video{wanted}"  # FFmpeg leaves out the ones that it may not open
+    node = _DEV / f"video{wanted}"  # a node that is not listed says why on opening
     return linux_device(node) if wanted.isdecimal() and node.exists() else None
 
 
@@ -148,9 +154,8 @@ def describe_devices() -> str:
     lines = []
     for device in list_devices():
         lines.append(str(device))
-        with suppress(OSError):
+        try:
             lines += [f"    {mode}" for mode in ranked(device.modes())]
-    nodes = sorted(_DEV.glob("video*"), key=natural_order)
-    if forbidden := [str(node) for node in nodes if not os.access(node, os.R_OK | os.W_OK)]:
-        lines.append(f"{', '.join(forbidden)}: permission denied. {_FORBIDDEN['v4l2']}.")
+        except OSError as error:
+            lines.append(f"    {_cause_and_fix(error)}")
     return "\n".join(lines) or devices_present()

@@ -324,8 +324,15 @@ def test_a_link_that_the_user_names_is_kept(dev, tmp_path):
     assert linux_device(link).address == str(link)
 
 
-def test_the_list_says_why_it_lacks_a_forbidden_card(dev, tmp_path, monkeypatch):
+def test_a_forbidden_card_is_listed_and_says_what_to_do(dev, tmp_path, monkeypatch):
+    def forbid(_):
+        raise PermissionError(errno.EACCES, "Permission denied")
+
     (tmp_path / "video0").touch()
     assert describe_devices() == "No capture device was found."
     monkeypatch.setattr(os, "access", lambda *_: False)  # root may open anything
-    assert "video0: permission denied. Join the video group" in describe_devices()
+    monkeypatch.setattr(devices, "v4l2_modes", forbid)
+    name = str(tmp_path / "video0")
+    assert f"0: {name}\n    Permission denied. Join the video group" in describe_devices()
+    with pytest.raises(InputError, match=f"Join the video group.*devices are 0: {name}"):
+        open_source(0)
