@@ -46,13 +46,22 @@ def read_card(folder: Path) -> dict[str, Any]:
 
 
 def read_tensors(folder: Path, name: str) -> Tensors:
-    return safetensors.numpy.load_file(folder / f"{name}.safetensors")
+    """A copy that broke off may have its full length, and would quietly find no tools."""
+    with safetensors.safe_open(folder / f"{name}.safetensors", "numpy") as file:
+        tensors = {key: file.get_tensor(key) for key in file.offset_keys()}
+        checksum = (file.metadata() or {}).get("sha256")
+    if checksum and checksum != digest_of(tensors):
+        raise ValueError(f"{name}.safetensors is damaged")
+    return tensors
 
 
 def write_model(folder: Path, card: dict[str, Any], **files: Tensors) -> None:
     """An earlier model stays whole until all is written, and so does any that it is linked to."""
     text = json.dumps({"format_version": FORMAT_VERSION, **card}, indent=2, ensure_ascii=False)
-    contents = {f"{name}.safetensors": safetensors.numpy.save(files[name]) for name in files}
+    contents = {
+        f"{name}.safetensors": safetensors.numpy.save(tensors, {"sha256": digest_of(tensors)})
+        for name, tensors in files.items()
+    }
     contents[CARD] = f"{text}\n".encode()
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".", dir=folder) as scratch:

@@ -113,6 +113,16 @@ def test_a_model_with_the_wrong_file_for_its_selectors_is_refused(tmp_path):
         rtseg.Segmenter(model=tmp_path)
 
 
+@pytest.mark.parametrize("name", ["weights.safetensors", "selectors.safetensors"])
+def test_a_copy_that_broke_off_in_a_file_of_full_length_is_refused(tmp_path, name):
+    Model.load().save(tmp_path)
+    size = (tmp_path / name).stat().st_size
+    os.truncate(tmp_path / name, size // 2)
+    os.truncate(tmp_path / name, size)
+    with pytest.raises(rtseg.InputError, match=f"{name} is damaged"):
+        Model.load(tmp_path)
+
+
 def test_saving_a_model_spares_a_backup_made_of_links(tmp_path):
     model = Model.load()
     model.save(tmp_path / "own")
