@@ -39,10 +39,14 @@ class Meter:
                 self._worst_ms = max(self._worst_ms, latency_ms)
                 self._latency_bins[math.ceil(math.log(max(latency_ms, 0.01), BIN_RATIO))] += 1
 
-    def fps(self) -> float:
-        """From the first result to the last."""
-        elapsed_s = self._last_s - self._first_s
-        return round((self.results - 1) / elapsed_s, 2) if elapsed_s else 0.0
+    def fps(self, stage: str, workers: int) -> float:
+        """From the first result to the last, and at most what `workers` can keep up in `stage`:
+        the few results of a short run may all come at once."""
+        if self.results < 2:
+            return 0.0
+        period_s = (self._last_s - self._first_s) / (self.results - 1)
+        least_period_s = self._stage_ms.get(stage, 0) / 1000 / workers / self.results
+        return round(1 / max(period_s, least_period_s), 2)
 
     def latency_ms(self) -> dict[str, float]:
         with self._lock:

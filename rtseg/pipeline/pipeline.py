@@ -53,6 +53,7 @@ class Pipeline:
         self._meter = Meter()
         self.timed = self._meter.timed
         workers = GPU_WORKERS if segmenter.on_gpu else min(usable_cores(), MOST_WORKERS)
+        self._workers = workers
         self._frames: Channel[_Turn] = Channel(WAITING_FRAMES, lossy=source.live)
         self._turns: Channel[_Turn] = Channel(workers + 1)
         self._results: Channel[Result] = Channel(WAITING_FRAMES, lossy=source.live)
@@ -111,7 +112,7 @@ class Pipeline:
             "frames_in": self._skipped + self._frames.accepted,
             "frames_out": self._meter.results,
             "dropped": self.dropped,
-            "fps": self._meter.fps(),
+            "fps": self._meter.fps("pathways", self._workers),
             "engine": self.segmenter.engine,
             "latency_ms": self._meter.latency_ms(),
             "stages_ms": self._meter.stages_ms(),
