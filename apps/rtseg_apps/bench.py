@@ -61,7 +61,7 @@ def bench(
     )
     print(_table(report).text())
     if segmenter.engine == "cpu" and "torch" in sys.modules:
-        say("Peak memory includes building the engine, which is now cached: run this again.")
+        say("Peak memory includes building an engine: run this again once it is cached.")
     if json_path:
         json_path.write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
 

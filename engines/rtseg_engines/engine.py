@@ -21,7 +21,7 @@ class Engine(ABC):
     def __call__(self, *inputs: Array) -> Array:
         """Arrays of the network's input shapes to a new float32 array."""
         shapes = tuple(array.shape for array in inputs)
-        if shapes != self.network.input_shapes:
+        if shapes != tuple(map(tuple, self.network.input_shapes)):
             raise ValueError(
                 f"{self.network.name} takes shapes {self.network.input_shapes}, not {shapes}."
             )

@@ -40,11 +40,12 @@ def build(network: Network, engine: str) -> tuple[Engine, float]:
     with apart_from_the_host(), entry.locked():
         module = network.module()  # once, and here, so that its errors reach the caller as they are
         network = replace(network, build=lambda: module)
-        with suppress(EngineError):
-            if cached := _cached(network, engine):
-                with _explained(engine):
+        if cached := _cached(network, engine):
+            with suppress(Exception):  # the GPU may only be full, so the entry stays till replaced
+                try:
                     return cached, verify(cached)
-        entry.remove()
+                except EngineError:
+                    entry.remove()
         level = logging.WARNING if engine == "tensorrt" else logging.INFO  # minutes, not seconds
         log.log(level, "Building the %s engine for %s. This happens once.", engine, network.name)
         with _explained(engine):
@@ -55,8 +56,9 @@ def build(network: Network, engine: str) -> tuple[Engine, float]:
             entry.write(compiled)
         except OSError as error:
             built.notice = (
-                f"Cannot keep the {engine} engine in {entry.path.parent} ({error.strerror}), "
-                "so each start builds it again: set RTSEG_CACHE to a folder that can be written."
+                f"Cannot keep the {engine} engine for {network.name} in {entry.path.parent} "
+                f"({error.strerror}), so each start builds it again: "
+                "set RTSEG_CACHE to a folder that can be written."
             )
         return built, agreement
 
@@ -85,7 +87,10 @@ def _fastest(network: Network) -> Engine:
     try:
         if tensorrt := _cached(network, "tensorrt"):
             return tensorrt
-        reason = "The faster tensorrt engine is not built yet: run rtseg-build-engines."
+        reason = (
+            "The faster tensorrt engine is not built, or does not open: "
+            "run rtseg-build-engines, with your --model if you have one."
+        )
     except EngineError as error:
         reason = str(error)
     try:
@@ -99,7 +104,7 @@ def _fastest(network: Network) -> Engine:
 def _cached(network: Network, engine: str) -> Engine | None:
     runtime, entry = _locate(network, engine)
     if (compiled := entry.read()) is not None:
-        with suppress(Exception):  # the runtime rejects it, so it is stale
+        with suppress(Exception):  # the runtime rejects it
             return runtime.open(network, compiled)
     return None
 
@@ -120,7 +125,8 @@ def _explained(engine: str) -> Iterator[None]:
     except EngineError:
         raise
     except Exception as error:
-        cause = str(error).strip().partition("\n")[0][:300].rstrip(".") or type(error).__name__
+        inner = error.__cause__ or error  # an exporter's own message names only its step
+        cause = str(inner).strip().partition("\n")[0][:300].rstrip(".") or type(inner).__name__
         raise EngineError(
             f"The {engine} engine cannot run ({cause}): choose another with --engine."
         ) from error

@@ -1,5 +1,6 @@
 """What an engine is made from."""
 
+import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -26,8 +27,8 @@ class Network:
 
     def module(self) -> torch.nn.Module:
         """Built in float32 on the CPU whatever the host program's defaults, and without using up
-        its random numbers."""
+        its random numbers. A copy, since `build` may give a module that is still in training."""
         import torch
 
         with torch.random.fork_rng(devices=[]), torch.device("cpu"):
-            return self.build().float().eval()
+            return copy.deepcopy(self.build()).float().eval()

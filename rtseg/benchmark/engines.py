@@ -1,30 +1,21 @@
 """Check and time a model's engines on frames of the bundled clip."""
 
-from contextlib import closing
-from dataclasses import dataclass, replace
-from functools import cache, partial
-from threading import Event
+from dataclasses import dataclass
 
 import cv2
 
 import rtseg_engines
-from rtseg.arrays import Floats
 from rtseg.benchmark.timing import median_ms
-from rtseg.sample import sample_video
 from rtseg.segmentation.model import Model
-from rtseg.segmentation.pathways import batch_of, pathways_for
+from rtseg.segmentation.pathways import pathways_for
+from rtseg.segmentation.samples import sample_frames
 from rtseg.tools.conic_model import ConicModel
 from rtseg.video.frame import Frame
 from rtseg.video.planes import Planes
-from rtseg.video.sources import SourceOptions, open_source
 from rtseg.views.field import Field
-from rtseg.views.field_finder import find_field
-from rtseg.views.warps import warps_for
 from rtseg_engines import Engine, Network
-from rtseg_engines.measures import dice
 from rtseg_engines.verification import sample_inputs
 
-SAMPLE_EVERY = 25  # frames
 FULL_HD = (1920, 1080)
 TIMING_S = 0.5
 
@@ -39,10 +30,9 @@ class Verdict:
 
 def jobs(model: Model, engines: list[str]) -> list[tuple[Network, str]]:
     """What a run on any of `engines` may load. The small networks always run on the CPU."""
-    checked = replace(model.network, samples=cache(partial(_batches, model)), measure=dice)
     small = [network for network in model.networks() if network is not model.network]
     small.append(ConicModel.load().network)
-    return [(checked, engine) for engine in engines] + [(network, "cpu") for network in small]
+    return [(model.network, name) for name in engines] + [(network, "cpu") for network in small]
 
 
 def examine(model: Model, network: Network, name: str) -> Verdict:
@@ -51,21 +41,6 @@ def examine(model: Model, network: Network, name: str) -> Verdict:
     call_ms = median_ms(lambda inputs: engine(*inputs), sample_inputs(network), TIMING_S)
     frame_ms = _frame_ms(model, engine) if network.name == model.network.name else None
     return Verdict(engine, agreement, call_ms, frame_ms)
-
-
-@cache
-def sample_frames() -> list[Frame]:
-    with closing(open_source(sample_video(), SourceOptions(every=SAMPLE_EVERY))) as source:
-        return list(source.frames(Event()))
-
-
-def _batches(model: Model) -> list[tuple[Floats]]:
-    batches = []
-    for frame in sample_frames():
-        field = find_field(frame)
-        rect = frame.scaled(field.box, model.size, model.size)
-        batches.append((batch_of(rect, warps_for(field, model.size, model.layout)),))
-    return batches
 
 
 def _frame_ms(model: Model, engine: Engine) -> float:

@@ -53,7 +53,7 @@ def _crop(plane: Picture, frame: Frame, box: Box, size: int, device: torch.devic
 def _weights(start: float, stop: float, size: int, device: torch.device) -> Tensor:
     """The matrix that resizes one axis: by area if it shrinks, and otherwise linearly."""
     step = (stop - start) / size
-    centres = start + step * (torch.arange(size, device=device)[:, None] + 0.5)
+    centres = start + step * (torch.arange(size, dtype=torch.float32, device=device)[:, None] + 0.5)
     edges = torch.arange(int(start), math.ceil(stop) + 1, device=device)
     reach = max(step, 1) / 2
     overlaps = (edges - centres).clamp(-reach, reach).diff()
@@ -62,4 +62,4 @@ def _weights(start: float, stop: float, size: int, device: torch.device) -> Tens
 
 @lru_cache(maxsize=8)
 def _matrix(rows: tuple[tuple[float, ...], ...], device: torch.device) -> Tensor:
-    return torch.tensor(rows, device=device)
+    return torch.tensor(rows, dtype=torch.float32, device=device)

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 import numpy as np
 
 from rtseg import model_folder
+from rtseg.arrays import Floats
 from rtseg.errors import InputError
 from rtseg.model_folder import Tensors, digest_of, with_weights
 from rtseg.views.warps import PolarLayout
 from rtseg_engines import Network
+from rtseg_engines.measures import dice
 
 if TYPE_CHECKING:
     from torch import nn
@@ -81,9 +83,15 @@ class Model:
     @cached_property
     def network(self) -> Network:
         """Both views, (2, 3, size, size) in 0..1, to probabilities, (2, 1, size, size)."""
-        shapes = ((2, 3, self.size, self.size),)
+
+        def samples() -> list[tuple[Floats]]:
+            from rtseg.segmentation.samples import sample_batches  # which imports this module
+
+            return sample_batches(self.size, self.layout)
+
+        digest, shapes = digest_of(self.weights, CODE), ((2, 3, self.size, self.size),)
         return Network(
-            "segmentation", digest_of(self.weights, CODE), shapes, lambda: _sigmoid(self.module())
+            "segmentation", digest, shapes, lambda: _sigmoid(self.module()), samples, dice
         )
 
     @cached_property

@@ -1,7 +1,6 @@
 """A loaded model, ready to segment frames."""
 
 import copy
-import logging
 import time
 from collections.abc import Callable
 from functools import cache, partial
@@ -10,8 +9,8 @@ from typing import get_args
 
 import numpy as np
 
-import rtseg_engines
 from rtseg.arrays import Floats, Picture
+from rtseg.engines import load_engine
 from rtseg.errors import InputError
 from rtseg.result import Result
 from rtseg.segmentation.model import Model
@@ -22,8 +21,6 @@ from rtseg.tools.finder import ToolFinder
 from rtseg.video.frame import Frame
 from rtseg.views.field import Field
 from rtseg.views.field_finder import find_field
-
-log = logging.getLogger(__name__)
 
 
 class Segmenter:
@@ -48,10 +45,8 @@ class Segmenter:
         self.model = Model.load(model)
         self._finder = ToolFinder(vp, calibration, conic_model)
         self._selectors = cache(partial(load_selector, model=self.model))
-        loaded = rtseg_engines.load(self.model.network, engine)
+        loaded = load_engine(self.model.network, engine)
         self.engine, self.notice = loaded.name, loaded.notice
-        if self.notice:
-            log.warning(self.notice)
         self.on_gpu = loaded.name in GPU_ENGINES
         self.predict = pathways_for(self.model, loaded)
         self.warm_up()

@@ -6,12 +6,13 @@ from typing import Literal
 
 import numpy as np
 
-import rtseg_engines
 from rtseg.arrays import Floats
+from rtseg.engines import load_engine
 from rtseg.model_folder import Tensors
 from rtseg.segmentation.features import dispute_features, mask_stack, published_features
 from rtseg.segmentation.model import Model
 from rtseg.segmentation.prediction import PATHWAYS, Pathway, Prediction
+from rtseg_engines import Engine
 
 SelectorName = Literal["auto", "features", "cnn", "rect", "polar", "blend"]
 
@@ -30,7 +31,7 @@ def load_selector(name: str, model: Model) -> Selector:
     if name == "features":
         return partial(_features, model.selector(name))
     # So small a network stays on the CPU, where its input already is.
-    return partial(_cnn, rtseg_engines.load(model.selector_network, "cpu"))
+    return partial(_cnn, load_engine(model.selector_network, "cpu"))
 
 
 def perceptron(weights: Tensors, features: Floats) -> Floats:
@@ -47,7 +48,7 @@ def _features(weights: Tensors, prediction: Prediction) -> Floats:
     return np.array([*perceptron(weights, published_features(prediction)), 0, -np.inf], np.float32)
 
 
-def _cnn(engine: rtseg_engines.Engine, prediction: Prediction) -> Floats:
+def _cnn(engine: Engine, prediction: Prediction) -> Floats:
     rect_wins = engine(mask_stack(prediction)[None]).item()
     return np.array([(2 * rect_wins - 1) * CNN_DICE_SCALE, 0.0, -np.inf])
 

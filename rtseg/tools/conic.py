@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-import rtseg_engines
 from rtseg.arrays import Floats
+from rtseg.engines import load_engine
 from rtseg.tools.canvas import Canvas
 from rtseg.tools.conic_inputs import (
     PICTURE_SIDE,
@@ -28,6 +28,7 @@ from rtseg.tools.estimates import (
     fit_estimates,
 )
 from rtseg.tools.silhouettes import Silhouette
+from rtseg_engines import Engine
 
 # Each round tries the best candidate so far, moved by these many degrees.
 SEARCH_DEG = ((-14, -7, -3, 3, 7, 14), (-2.6, -1.6, -0.8, 0.8, 1.6, 2.6))
@@ -42,25 +43,25 @@ class Scored(NamedTuple):
     score: float  # how many of the tolerances it is expected to meet
 
 
-def conic_engine(folder: Path | None = None) -> rtseg_engines.Engine:
+def conic_engine(folder: Path | None = None) -> Engine:
     """A user's folder is read afresh, since it may have been trained again."""
     return _shipped_engine() if folder is None else _engine_of(ConicModel.load(folder))
 
 
 @cache
-def _shipped_engine() -> rtseg_engines.Engine:
+def _shipped_engine() -> Engine:
     return _engine_of(ConicModel.load())
 
 
-def _engine_of(model: ConicModel) -> rtseg_engines.Engine:
+def _engine_of(model: ConicModel) -> Engine:
     """On the CPU even beside a GPU: the network is smaller than a round trip to one."""
-    return rtseg_engines.load(model.network, "cpu")
+    return load_engine(model.network, "cpu")
 
 
 class ConicSearch:
     """Finds the vanishing points of one frame's tools."""
 
-    def __init__(self, engine: rtseg_engines.Engine, levels: Floats, canvas: Canvas) -> None:
+    def __init__(self, engine: Engine, levels: Floats, canvas: Canvas) -> None:
         self._engine, self._canvas = engine, canvas
         self._picture = np.zeros((1, 1, PICTURE_SIDE, PICTURE_SIDE), np.float32)
         drawn = picture_input(levels)

@@ -6,6 +6,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -126,6 +127,23 @@ def test_build_drops_a_cached_engine_that_fails_a_stricter_measure():
     with pytest.raises(EngineError, match="disagrees"):
         build(replace(NETWORK, measure=lambda expected, actual: float("nan")), "cpu")
     assert not cache.entries()
+
+
+@pytest.mark.parametrize("failing", ["open", "forward"])
+def test_a_full_gpu_costs_no_cached_engine(gpu, monkeypatch, failing):
+    build(NETWORK, "tensorrt")
+    runtime = TensorRtEngine if failing == "open" else SimulatedGpuEngine
+    monkeypatch.setattr(runtime, failing, Mock(side_effect=torch.OutOfMemoryError("Full")))
+    with pytest.raises(EngineError, match="Full"):
+        build(NETWORK, "tensorrt")
+    assert cache.entries()[0].read() == b"plan"
+
+
+def test_a_module_that_is_in_training_stays_so():
+    module = NETWORK.build().double()
+    load(replace(NETWORK, build=lambda: module, input_shapes=list(NETWORK.input_shapes)))
+    assert module.training
+    assert module.head.weight.dtype == torch.float64
 
 
 def test_dice_compares_masks_and_falls_back_on_values():

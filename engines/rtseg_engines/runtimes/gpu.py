@@ -38,7 +38,7 @@ class GpuEngine(CompiledEngine):
 
     def __init__(self, network: Network, device: torch.device) -> None:
         super().__init__(network)
-        self.device = device
+        self.device, self._is_cuda = device, device.type == "cuda"
         with self.turn():
             self._inputs = blank_inputs(network, device)
             self._replay, self._output = self._record()
@@ -49,7 +49,8 @@ class GpuEngine(CompiledEngine):
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        with _TURN, torch.inference_mode():
+        host_autocast_off = torch.autocast("cuda" if self._is_cuda else "cpu", enabled=False)
+        with _TURN, torch.inference_mode(), host_autocast_off:
             yield
 
     def upload(self, arrays: Sequence[Array]) -> list[Tensor]:
@@ -57,7 +58,7 @@ class GpuEngine(CompiledEngine):
         sizes = [array.size for array in arrays]
         dtype = getattr(torch, arrays[0].dtype.name)
         # torch reuses pinned blocks, each only once its transfer is over.
-        staging = torch.empty(sum(sizes), dtype=dtype, pin_memory=self.device.type == "cuda")
+        staging = torch.empty(sum(sizes), dtype=dtype, device="cpu", pin_memory=self._is_cuda)
         for array, part in zip(arrays, staging.split(sizes), strict=True):
             np.copyto(part.numpy().reshape(array.shape), array)
         parts = staging.to(self.device, non_blocking=True).split(sizes)

@@ -10,19 +10,19 @@ import torch
 from torch import nn
 
 from engine_doubles import SimulatedGpuEngine
-from rtseg.benchmark.engines import sample_frames
 from rtseg.segmentation.gpu_pathways import GpuPathways
 from rtseg.segmentation.model import Card, Model
 from rtseg.segmentation.pathways import CpuPathways
+from rtseg.segmentation.samples import sample_frames
 from rtseg.video import colour
 from rtseg.video.frame import Frame
 from rtseg.video.planes import Planes
 from rtseg.views.field import Box, Circle, Field
 from rtseg.views.field_finder import find_field
-from rtseg_engines import Network, load
+from rtseg_engines import EngineError, Network, load
 from rtseg_engines.loading import obstacle
 from rtseg_engines.measures import dice
-from rtseg_engines.verification import verify
+from rtseg_engines.verification import sample_inputs, verify
 
 SIZE = 64
 FIELDS = {
@@ -103,6 +103,17 @@ def test_fine_stripes_do_not_alias(engine):
     assert (GpuPathways(model(), engine)(Frame(stripes), FIELDS["whole"]).rect_view == 100).all()
 
 
+def test_the_hosts_torch_defaults_change_nothing(engine):
+    field = Field(Box(3, 5, 601, 333))  # its own, so that nothing is cached for it
+    torch.set_default_dtype(torch.float64)
+    try:
+        with torch.device("meta"), torch.autocast(engine.device.type):
+            actual = GpuPathways(model(), engine)(decoded_frame(), field)
+    finally:
+        torch.set_default_dtype(torch.float32)
+    assert_alike(actual, CpuPathways(model(), load(NETWORK, "torch"))(decoded_frame(), field))
+
+
 def test_threads_get_their_own_answers(engine):
     pathways, frames = GpuPathways(model(), engine), [rgb_frame(seed) for seed in range(16)]
     expected = [pathways(frame, FIELDS["whole"]).polar.copy() for frame in frames]
@@ -122,6 +133,15 @@ def test_nothing_waits_for_the_gpu_before_the_one_download(monkeypatch):
     assert (upload.call_count, download.call_count) == (1, 1)
 
 
+@pytest.mark.parametrize("fault", ["blank", "stuck"])
+def test_an_engine_that_finds_nothing_or_repeats_itself_fails_its_first_use(fault):
+    engine = load(Model.load().network, "cpu")
+    first = engine(*sample_inputs(engine.network)[0])
+    engine._run = lambda _: first * (fault == "stuck")
+    with pytest.raises(EngineError, match="disagrees"):
+        verify(engine)
+
+
 def test_the_shipped_model_finds_the_same_masks_as_on_the_cpu(engine):
     shipped = Model.load()
     if isinstance(engine, SimulatedGpuEngine):
@@ -133,7 +153,7 @@ def test_the_shipped_model_finds_the_same_masks_as_on_the_cpu(engine):
         CpuPathways(shipped, load(shipped.network, "torch")),
         GpuPathways(shipped, engine),
     ):
-        predictions = [pathways(frame, find_field(frame)) for frame in sample_frames()[::3]]
+        predictions = [pathways(frame, find_field(frame)) for frame in sample_frames()]
         masks.append(np.array([[each.rect, each.polar] for each in predictions]))
     assert (masks[0] > 0.5).mean() > 0.01
     assert dice(*masks) >= 0.99
