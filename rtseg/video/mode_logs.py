@@ -5,7 +5,7 @@ import re
 from rtseg.video.modes import Mode
 
 _DSHOW_MODE = re.compile(
-    r"(?:vcodec|pixel_format)=(\w+)\s+min s=\S+ fps=([\d.]+) max s=(\d+)x(\d+) fps=([\d.]+)"
+    r"(?:vcodec|pixel_format)=(\w+)\s+min s=\S+ fps=([\d.e+-]+|inf) max s=(\d+)x(\d+) fps=([\d.]+)"
 )
 # FFmpeg takes only the top of each of these ranges.
 _AVFOUNDATION_MODE = re.compile(r"(\d+)x(\d+)@\[[\d.]+ ([\d.]+)\]fps")
@@ -14,7 +14,7 @@ _TICKS_A_SECOND = 10_000_000
 
 def parse_modes(log: str) -> list[Mode]:
     return [
-        Mode(int(width), int(height), _dshow_rate(fastest), format_name, _dshow_rate(slowest))
+        Mode(int(width), int(height), _dshow_rate(fastest), format_name, float(slowest))
         for format_name, slowest, width, height, fastest in _DSHOW_MODE.findall(log)
     ] + [
         Mode(int(width), int(height), float(rate))

@@ -103,6 +103,12 @@ def test_macos_and_windows_are_asked_for_exactly_a_listed_mode(
     assert Device(0, "Card", "0").settings(SourceOptions(rate=30)) == settings
 
 
+@pytest.mark.parametrize("slowest", ["0", "inf", "4.65661e-10"])
+def test_a_windows_mode_whose_slowest_rate_is_nonsense_is_kept(slowest):
+    modes = parse_modes(f"vcodec=mjpeg  min s=64x48 fps={slowest} max s=64x48 fps=30")
+    assert choose_mode("card", modes, SourceOptions()) == Mode(64, 48, 30, "mjpeg")
+
+
 def dshow_period(monkeypatch, shortest, longest, **asked):
     """The period, in 100 ns, that FFmpeg asks of a card that lists this range of them."""
     log = f"vcodec=mjpeg  min s=64x48 fps={1e7 / longest:g} max s=64x48 fps={1e7 / shortest:g}"
