@@ -10,6 +10,7 @@ type Array = NDArray[Any]
 type Measure = Callable[[Array, Array], float]
 
 SMALLEST_SCALE = 0.1  # the relative error of outputs near zero says nothing
+ROUNDING = 0.02  # of a probability, by a network in float16
 
 
 def closeness(expected: Array, actual: Array) -> float:
@@ -20,6 +21,8 @@ def closeness(expected: Array, actual: Array) -> float:
 
 def dice(expected: Array, actual: Array) -> float:
     """The Dice of the masks in two arrays of probabilities; their closeness if both are empty."""
-    wanted, found = expected > 0.5, actual > 0.5
+    wanted = expected > 0.5
+    # Or a few pixels at the threshold would fail a sound engine whose masks are small.
+    found = np.where(np.abs(actual - expected) < ROUNDING, wanted, actual > 0.5)
     total = int(wanted.sum() + found.sum())
     return 2 * int((wanted & found).sum()) / total if total else closeness(expected, actual)

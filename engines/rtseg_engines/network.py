@@ -1,6 +1,5 @@
 """What an engine is made from."""
 
-import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -27,8 +26,8 @@ class Network:
 
     def module(self) -> torch.nn.Module:
         """Built in float32 on the CPU whatever the host program's defaults, and without using up
-        its random numbers. A copy, since `build` may give a module that is still in training."""
+        its random numbers."""
         import torch
 
         with torch.random.fork_rng(devices=[]), torch.device("cpu"):
-            return copy.deepcopy(self.build()).float().eval()
+            return self.build().float().eval()

@@ -139,16 +139,17 @@ def test_a_full_gpu_costs_no_cached_engine(gpu, monkeypatch, failing):
     assert cache.entries()[0].read() == b"plan"
 
 
-def test_a_module_that_is_in_training_stays_so():
-    module = NETWORK.build().double()
-    load(replace(NETWORK, build=lambda: module, input_shapes=list(NETWORK.input_shapes)))
-    assert module.training
-    assert module.head.weight.dtype == torch.float64
+def test_shapes_may_be_a_list():
+    assert build(replace(NETWORK, input_shapes=list(NETWORK.input_shapes)), "cpu")[1] > 0.999
 
 
 def test_dice_compares_masks_and_falls_back_on_values():
     assert dice(np.array([0.9, 0.9, 0.9, 0.1]), np.array([0.6, 0.4, 0.4, 0.4])) == 0.5
     assert dice(np.full(4, 0.4), np.zeros(4)) == 0
+
+
+def test_dice_forgives_rounding_at_the_threshold():
+    assert dice(np.array([0.9, 0.504, 0.496]), np.array([0.9, 0.496, 0.504])) == 1
 
 
 def test_clean_deletes_only_its_own_files():
