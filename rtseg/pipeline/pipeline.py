@@ -197,7 +197,10 @@ class Pipeline:
         if turn.scene != self._scene:
             self._scene = turn.scene
             self._pick.reset()
-            self._tracker.reset()
+            if self.source.live:  # a program that follows an id must not be handed another tool
+                self._tracker.forget()
+            else:
+                self._tracker.reset()
         if (answer := turn.answer.result()) is None:
             return Result(turn.frame, turn.field)
         prediction, scores = answer

@@ -5,12 +5,13 @@ from itertools import combinations
 from operator import itemgetter
 
 from rtseg.tools.canvas import Canvas
-from rtseg.tools.plane import dot
+from rtseg.tools.plane import dot, unit
 from rtseg.tools.segments import Segment
 
 Chain = list[Segment]
 
 ENTRY_CLEARANCE = 10.0  # a segment that ends this near the field's edge enters the picture there
+AFLOAT_CLEARANCE = 20.0  # any nearer, and a shaft with one side in view may lead to the edge
 MAX_GAP = 60.0
 MIN_TURN_COSINE = 0.35
 
@@ -34,7 +35,7 @@ def find_chains(segments: list[Segment], canvas: Canvas) -> list[Chain]:
         back = [turned[segment] for segment in reversed(joined)]
         chains = [c for c in chains if c[0] not in joined and c[0] not in back] + [joined, back]
     oriented: list[Chain] = []
-    for chain in sorted(chains, key=lambda chain: -_baseness(chain[0], canvas)):
+    for chain in sorted(chains, key=lambda chain: -_baseness(chain, canvas)):
         if not any(turned[chain[0]] in other for other in oriented):
             oriented.append(chain)
     return oriented
@@ -61,12 +62,32 @@ def _clearance(segment: Segment, canvas: Canvas) -> float:
     return min(map(canvas.clearance_at, [*segment.corners[:2], *ends]))
 
 
-def _baseness(segment: Segment, canvas: Canvas) -> float:
+def _baseness(chain: Chain, canvas: Canvas) -> float:
     """A tool's base is its wider end, and its axis soon leaves the field behind it."""
+    first, clearance = chain[0], _clearance(chain[0], canvas)
+    if min(clearance, _clearance(chain[-1].reversed(), canvas)) < AFLOAT_CLEARANCE:
+        return 2.5 * first.base_width - clearance - _run_to_edge(first.base, first.axis, canvas) / 2
+    # Tissue hides the base, and the segment there may be a scrap: so judge by the whole chain.
+    axis = unit(chain[-1].tip - first.base)
+    return 4 * _width_of_first_half(chain) - _run_to_edge(first.base, axis, canvas)
+
+
+def _run_to_edge(base: complex, axis: complex, canvas: Canvas) -> float:
     run = 0.0
     for _ in range(4):
-        run += canvas.clearance_at(segment.base - run * segment.axis)
-    return 2.5 * segment.base_width - _clearance(segment, canvas) - run / 2
+        run += canvas.clearance_at(base - run * axis)
+    return run
+
+
+def _width_of_first_half(chain: Chain) -> float:
+    left = half = length_of(chain) / 2
+    area = 0.0
+    for segment in chain:
+        length = min(segment.length, left)
+        taper = (segment.tip_width - segment.base_width) / segment.length
+        area += length * (segment.base_width + taper * length / 2)
+        left -= length
+    return area / half
 
 
 def _joints(

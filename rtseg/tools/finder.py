@@ -57,8 +57,12 @@ class ToolFinder:
         self._method = method
 
     def reset(self) -> None:
-        """Forget all tracks."""
+        """Forget all tracks, and number tools from 1 again."""
         self._tracker = Tracker()
+
+    def forget(self) -> None:
+        """Forget all tracks, so that each tool gets an id that no other has had."""
+        self._tracker.forget()
 
     def find(
         self,
@@ -91,7 +95,9 @@ class ToolFinder:
                 if probability.dtype != bool:
                     odds = estimate.odds_despite(PREDICTED_SIDE_ERROR, canvas)
                     estimate.confidence *= PREDICTED_SHAPE_ODDS * odds
-            tip = track.steady_tip(find_tip(tool, estimate.sides if estimate else None), canvas)
+            sides = estimate.sides if estimate else None
+            tip, track.has_open_jaws = find_tip(tool, sides, track.has_open_jaws)
+            tip = track.steady_tip(tip, canvas)
             steady = track.steady_point(estimate, canvas) if estimate else None
             tools.append(describe(track.id, tool, tip, steady, canvas))
         return tuple(tools)

@@ -20,6 +20,7 @@ FLIP_COST = 25.0
 APART_COST = 90.0  # of two hulls that do not overlap
 HEADING_MEMORY_S = 0.4  # the longest that a tool may seem to point backwards and be disbelieved
 TURNED_COSINE = -0.5
+SAME_HEADING_COSINE = 0.9  # a point that lies near the tool swings its heading when it is smoothed
 HULL_STEP = 6  # outline points
 TIP_NOISE = 2.0  # a tip that moves further than this between frames is not smoothed at all
 TILT_DRIFT = 150.0  # how fast the variance of the tilt rate grows, in degrees² / s³
@@ -114,6 +115,8 @@ class Track:
     tip: complex | None = None
     tilt: TiltFilter | None = None
     trust_s: float = 0.0  # how much longer it has been seen this way round than the other
+    seemed_turned: bool = False  # when it was last seen
+    has_open_jaws: bool = False
 
     @property
     def expected(self) -> Ray | None:
@@ -123,12 +126,14 @@ class Track:
         """`tool`, the way round that it has been. Where both ends touch the field's edge, or
         neither does, one frame may not show which is the tip."""
         step_s = time_s - self.time_s
+        turned_for_s = step_s if self.seemed_turned else 0  # time unseen is no evidence of a turn
+        self.seemed_turned = False
         if tool.is_anchored:
             self.trust_s = HEADING_MEMORY_S
         elif dot(pose.axis, self.pose.axis) > TURNED_COSINE:
             self.trust_s = min(self.trust_s + step_s, HEADING_MEMORY_S)
-        elif self.trust_s > step_s:
-            self.trust_s -= step_s
+        elif self.trust_s > turned_for_s:
+            self.trust_s, self.seemed_turned = self.trust_s - turned_for_s, True
             tool = tool.reversed()
             pose = Pose.of(tool, canvas)
         else:
@@ -149,7 +154,7 @@ class Track:
             filtered = self.tilt.update(estimate, noise, self.time_s, canvas)
             centre = estimate.sides[0].centre
             held, seen = (heading(centre, each.ray, canvas) for each in (filtered, estimate))
-            if self.tilt.outliers < MAX_OUTLIERS and dot(held, seen) > 0:
+            if self.tilt.outliers < MAX_OUTLIERS and dot(held, seen) > SAME_HEADING_COSINE:
                 return filtered
         self.tilt = TiltFilter(estimate.ray, self.time_s, noise, estimate.confidence)
         return estimate
@@ -159,6 +164,10 @@ class Tracker:
     def __init__(self) -> None:
         self._tracks: list[Track] = []
         self._ids = itertools.count(1)
+
+    def forget(self) -> None:
+        """Drop every track. Their ids are not given out again."""
+        self._tracks = []
 
     def follow(
         self, tools: list[Silhouette], canvas: Canvas, time_s: float

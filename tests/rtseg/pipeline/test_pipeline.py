@@ -2,6 +2,7 @@ import itertools
 import subprocess
 import sys
 import threading
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -34,6 +35,24 @@ def stage_threads():
 def test_every_frame_comes_out_in_order_with_its_own_time():
     results = list(rtseg.stream([(PICTURE, index / 8) for index in range(20)]))
     assert [(r.frame, r.time_s) for r in results] == [(index, index / 8) for index in range(20)]
+
+
+def test_no_id_is_given_out_twice_across_a_lost_signal():
+    with closing(open_source(rtseg.sample_video())) as clip:
+        picture = next(clip.frames(threading.Event())).rgb()
+    is_lost = threading.Event()
+
+    def camera():
+        yield picture
+        is_lost.wait(60)
+        yield picture[:, ::-1]
+
+    ids = []
+    for result in rtseg.stream(camera(), realtime=True):
+        ids += [tool.id for tool in result.tools]
+        if ids and not result.source.has_signal:
+            is_lost.set()
+    assert ids == [1, 2, 3, 4]
 
 
 def test_a_stream_is_read_only_a_little_ahead_and_stops_when_dropped():

@@ -73,6 +73,15 @@ def test_the_pieces_of_an_occluded_tool_are_one_tool():
     assert shapes.error_deg(tool.vanishing_point, SHAFT.ray) < 2
 
 
+@pytest.mark.parametrize("turns", range(4))
+def test_a_shaft_that_comes_out_from_behind_tissue_keeps_its_tip_at_its_thin_end(turns):
+    sliver = shapes.polygon((205, 160), (185, 114), (175, 142), (201, 162))
+    shaft = shapes.polygon((186, 114), (60, 121), (60, 135), (186, 142))
+    jaws = np.rot90(shapes.polygon((55, 115), (75, 115), (75, 141), (55, 141)), turns)
+    (tool,) = find_tools(np.rot90(sliver | shaft, turns), shapes.DISC)
+    assert jaws[round(tool.tip[1]), round(tool.tip[0])]
+
+
 def test_crossing_tools_each_keep_their_own_tip_point_and_area():
     other = shapes.shaft((110, 0), (80, 185), radius=2)
     tools = find_tools(SHAFT.mask | other.mask, shapes.DISC)

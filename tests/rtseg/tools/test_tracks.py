@@ -1,7 +1,9 @@
 import math
+from itertools import pairwise
 
 import numpy as np
 
+import rtseg
 import tool_shapes as shapes
 from rtseg.tools.finder import ToolFinder
 from rtseg.views.field import Field
@@ -108,3 +110,22 @@ def test_a_shaft_that_enters_the_field_settles_which_end_is_the_tip():
     tips_x = [tools[0].tip[0] for tools in follow([afloat] * 15 + [whole] + [afloat] * 5)]
     assert max(tips_x[:15]) < 128
     assert min(tips_x[15:]) > 200
+
+
+def test_time_out_of_sight_does_not_count_towards_turning_round():
+    rightwards = shapes.polygon((60, 116), (196, 122), (196, 134), (60, 140))
+    hidden, leftwards = np.zeros_like(rightwards), rightwards[:, ::-1].copy()
+    frames = follow([rightwards] * 15 + [hidden] * 15 + [leftwards] * 2 + [rightwards])
+    assert all(tool.tip[0] > 190 for (tool,) in frames[30:])
+
+
+def test_the_tip_does_not_hop_between_two_jaws_and_one():
+    results = rtseg.stream(rtseg.sample_video(), max_frames=66)
+    tips = [min(tool.tip for tool in result.tools) for result in results]
+    assert sum(math.dist(*pair) > 25 for pair in pairwise(tips)) <= 1
+
+
+def test_smoothing_a_point_near_the_tool_does_not_swing_its_direction():
+    results = rtseg.stream(rtseg.sample_video(), vp="triangle", max_frames=118)
+    directions = [{tool.id: tool.direction for tool in result.tools} for result in results]
+    assert min(np.dot(a[id_], b[id_]) for a, b in pairwise(directions) for id_ in a) > 0
