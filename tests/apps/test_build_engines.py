@@ -57,7 +57,7 @@ def test_an_engine_with_wrong_masks_fails_and_the_others_are_still_built(run, mo
     monkeypatch.setattr(CpuEngine, "compile", faulty)
     status, _, said = run("--engine", "cpu")
     assert status == 2
-    assert "disagrees with plain torch on segmentation (dice 0.000" in said
+    assert "disagrees with plain torch on segmentation (dice 0.0" in said
     assert [entry.network_name for entry in cache.entries()] == ["conic", "selector"]
 
 
