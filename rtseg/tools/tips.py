@@ -46,7 +46,6 @@ def _between_jaws(head: Floats, strictness: float) -> complex | None:
     depth = reach - notch
     second = int(depth.argmax())
     middle = complex(head[0] + head[second]) / 2
-    is_notched = depth[second] > strictness * max(2.5, 0.08 * reach[0]) and notch[second] < abs(
-        middle
-    )
+    least_depth = strictness * max(2.5, 0.08 * reach[0])
+    is_notched = depth[second] > least_depth and notch[second] < abs(middle)
     return middle if is_notched and reach[second] > 0.55 * reach[0] else None
