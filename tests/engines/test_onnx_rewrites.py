@@ -9,13 +9,11 @@ from rtseg_engines.runtimes.cpu import CpuEngine, open_session
 from rtseg_engines.runtimes.onnx_rewrites import streamline
 
 
-def test_each_pattern_is_rewritten():
+def test_each_pattern_is_rewritten_and_nothing_is_left_of_it():
     nodes = onnx.load_from_string(CpuEngine.compile(gated_network())).graph.node
     counts = Counter(node.op_type for node in nodes)
-    assert (counts["ReduceMean"], counts["GlobalAveragePool"], counts["Resize"]) == (0, 1, 2)
-    assert counts["ConvTranspose"] == 1
-    convolved = {node.input[0] for node in nodes if node.op_type == "Conv"}
-    assert not {node.op_type for node in nodes if node.output[0] in convolved} & {"Div", "Concat"}
+    assert (counts["ReduceMean"], counts["GlobalAveragePool"], counts["Resize"]) == (0, 1, 1)
+    assert (counts["ConvTranspose"], counts["Div"], counts["Concat"]) == (1, 0, 0)
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,8 @@ import onnxruntime
 
 onnxruntime.disable_telemetry_events()  # in case the host program imported it first
 
+REWRITES = "2"  # raise it when onnx_rewrites.py gives other graphs, so that cached ones are rebuilt
+
 
 class CpuEngine(CompiledEngine):
     name = "cpu"
@@ -29,7 +31,7 @@ class CpuEngine(CompiledEngine):
     @staticmethod
     def platform() -> dict[str, str]:
         # The graph is laid out for the processor when it is opened, so the processor is not here.
-        return {"onnxruntime": onnxruntime.__version__, "precision": "float32"}
+        return {"onnxruntime": onnxruntime.__version__, "rewrites": REWRITES}
 
     @staticmethod
     def compile(network: Network) -> bytes:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from onnx import GraphProto, ModelProto, NodeProto, numpy_helper
 from onnx.helper import get_attribute_value, make_node
+from onnxscript.optimizer import remove_unused_nodes
 
 from rtseg_engines.measures import Array
 
@@ -48,13 +49,14 @@ class Graph:
 
 
 def streamline(model: ModelProto) -> ModelProto:
-    """Rewrite in place. ONNX Runtime drops the nodes and weights that this leaves unused."""
+    """Rewrite in place."""
     rule: Callable[[NodeProto, Graph], list[NodeProto] | None]
     for rule in (_pool, _stretch_gate, _fold_division, _split_concatenation, _skip_doubling):
         graph = Graph(model.graph)
         nodes = [new for node in model.graph.node for new in rule(node, graph) or [node]]
         model.graph.ClearField("node")
         model.graph.node.extend(nodes)
+    remove_unused_nodes(model)  # ONNX Runtime would run them, though nothing reads their answers
     return model
 
 
