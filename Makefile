@@ -25,7 +25,7 @@ test: setup
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
-	$(VENV)/bin/pytest
+	$(VENV)/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 # The shipped segmentation model, from the data in docs/training.md: make weights DATA=path/to/train
 TRAIN = $(VENV)/bin/rtseg-train "$(DATA)" build/weights/synth --overwrite

@@ -18,12 +18,26 @@ def threshold_on_red(sign=1):
     return layer
 
 
+@pytest.fixture(scope="module")
+def compile_once():
+    """Exporting the small networks takes most of these tests' time."""
+    export, compiled = CpuEngine.compile, {}
+
+    def remembering(network):
+        if network.digest not in compiled:
+            compiled[network.digest] = export(network)
+        return compiled[network.digest]
+
+    return remembering
+
+
 @pytest.fixture
-def run(call, monkeypatch, tmp_path):
+def run(call, compile_once, monkeypatch, tmp_path):
     """With an empty cache, no GPU, and a model that is quick to export."""
     monkeypatch.setenv("RTSEG_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(loading, "has_nvidia_gpu", lambda: False)
     monkeypatch.setattr(Model, "module", lambda self: threshold_on_red())
+    monkeypatch.setattr(CpuEngine, "compile", compile_once)
     monkeypatch.setattr(engines, "TIMING_S", 0)
     return partial(call, build_engines)
 
@@ -51,8 +65,9 @@ def test_an_engine_with_wrong_masks_fails_and_the_others_are_still_built(run, mo
     honest = CpuEngine.compile
 
     def faulty(network):
-        is_target = network.name == "segmentation"
-        return honest(replace(network, build=lambda: wrong) if is_target else network)
+        if network.name == "segmentation":
+            network = replace(network, digest="wrong", build=lambda: wrong)
+        return honest(network)
 
     monkeypatch.setattr(CpuEngine, "compile", faulty)
     status, _, said = run("--engine", "cpu")
