@@ -1,6 +1,7 @@
 """All that a training run remembers, in one file."""
 
 import time
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -35,9 +36,10 @@ class Checkpoint:
         state = {"step": torch.tensor(step), **self._modules.state_dict(prefix="modules/")}
         for owner, (_, moments) in self._owners.items():
             state |= {f"moments/{owner}/{name}": value for name, value in moments.items()}
+        state = {key: value.cpu().contiguous() for key, value in state.items()}
         partial = self._path.with_suffix(".partial")
         try:
-            safetensors.torch.save_file({k: v.contiguous() for k, v in state.items()}, partial)
+            safetensors.torch.save_file(state | {"checksum": _checksum(state)}, partial)
         except SafetensorError as error:
             raise RunError(f"Cannot write {self._path} ({error}): make room, and rerun.") from error
         partial.replace(self._path)
@@ -47,10 +49,13 @@ class Checkpoint:
         """Gives the steps done; 0 if nothing has been saved."""
         if not self._path.exists():
             return 0
+        damaged = InputError(f"{self._path} is damaged: delete it to start again.")
         try:
             state, modules = safetensors.torch.load_file(self._path), {}
         except SafetensorError as error:
-            raise InputError(f"{self._path} is damaged: delete it to start again.") from error
+            raise damaged from error
+        if "checksum" in state and state.pop("checksum") != _checksum(state):
+            raise damaged
         for key, value in state.items():
             match key.split("/"):
                 case "modules", name:
@@ -62,3 +67,8 @@ class Checkpoint:
                     moments[name] = torch.empty_like(like).copy_(value)
         self._modules.load_state_dict(modules)
         return int(state["step"])
+
+
+def _checksum(state: dict[str, Tensor]) -> Tensor:
+    """After a power cut, a file may have its full length and zeros in place of weights."""
+    return torch.tensor(sum(zlib.crc32(value.numpy().data) for value in state.values()))

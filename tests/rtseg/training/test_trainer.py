@@ -92,10 +92,15 @@ def test_a_run_that_forgets_what_a_tool_is_writes_no_model(job, segmenter, tmp_p
         run(replace(job, recipe=replace(TINY, size=128, learning_rate=0.3)))
 
 
-def test_a_damaged_checkpoint_is_named(tmp_path):
-    (path := tmp_path / "checkpoint.safetensors").write_text("cut short")
+@pytest.mark.parametrize("ending", [b"", bytes(8)], ids=["cut short", "never filled"])
+def test_a_damaged_checkpoint_is_named(tmp_path, ending):
+    path = tmp_path / "checkpoint.safetensors"
+    saved = checkpoint.Checkpoint(path, torch.nn.Linear(4, 4), [])
+    saved.save(7)
+    assert saved.restore() == 7
+    path.write_bytes(path.read_bytes()[:-8] + ending)
     with pytest.raises(InputError, match="damaged: delete it"):
-        checkpoint.Checkpoint(path, torch.nn.Identity(), []).restore()
+        saved.restore()
 
 
 def test_a_video_is_held_out_by_its_own_name_though_that_looks_like_a_pattern():
