@@ -7,6 +7,7 @@ from rtseg.arrays import Floats, Mask
 from rtseg.errors import InputError
 
 WHITE, HALF_WHITE = 255, 127
+LIFTED_BLACK = 16  # the most that JPEG's rounding, or video's range, makes of zero
 SMALLEST_CLASS = 0.001  # share of the picture; less is too small to be a tool
 
 
@@ -49,7 +50,8 @@ def _faintest_tool(array: Floats) -> int:
         for where in (flat.view(np.uint8), None)
     )
     classes = np.flatnonzero(2 * in_patches > in_all + SMALLEST_CLASS * levels.size)
-    return int(classes[classes > 0].min(initial=WHITE))
+    background = classes.min(initial=LIFTED_BLACK)
+    return int(classes[classes > background].min(initial=WHITE))
 
 
 def _likely_field(mask: Mask) -> Mask:

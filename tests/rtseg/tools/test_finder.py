@@ -152,6 +152,13 @@ def test_a_soft_edge_is_cut_down_its_middle(dtype):
     assert find_tools(soft.astype(dtype)) == find_tools(soft > 127) != find_tools(soft > 0)
 
 
+@pytest.mark.parametrize("quality", [15, 40, 70])
+def test_black_that_compression_has_lifted_is_still_background(quality):
+    _, saved = cv2.imencode(".jpg", SHAFT.mask * np.uint8(255), [cv2.IMWRITE_JPEG_QUALITY, quality])
+    lossy = cv2.imdecode(saved, cv2.IMREAD_GRAYSCALE)
+    assert find_tools(lossy) == find_tools(lossy > 127) != []
+
+
 def test_every_class_of_a_label_picture_is_tool():
     classes = SHAFT.mask * np.where(np.arange(256) < 70, 85, 255).astype(np.uint8)
     classes[130, 70] = 64
