@@ -19,6 +19,7 @@ MAX_COST = 60.0
 FLIP_COST = 25.0
 APART_COST = 90.0  # of two hulls that do not overlap
 HEADING_MEMORY_S = 0.4  # the longest that a tool may seem to point backwards and be disbelieved
+TRUST_IN_TURN_S = 0.1  # with none, one frame would turn it back
 TURNED_COSINE = -0.5
 SAME_HEADING_COSINE = 0.9  # a point that lies near the tool swings its heading when it is smoothed
 HULL_STEP = 6  # outline points
@@ -115,7 +116,7 @@ class Track:
     tip: complex | None = None
     tilt: TiltFilter | None = None
     trust_s: float = 0.0  # how much longer it has been seen this way round than the other
-    seemed_turned: bool = False  # when it was last seen
+    step_s: float = math.inf  # between its last two sightings
     has_open_jaws: bool = False
 
     @property
@@ -126,19 +127,18 @@ class Track:
         """`tool`, the way round that it has been. Where both ends touch the field's edge, or
         neither does, one frame may not show which is the tip."""
         step_s = time_s - self.time_s
-        turned_for_s = step_s if self.seemed_turned else 0  # time unseen is no evidence of a turn
-        self.seemed_turned = False
+        seen_s = min(step_s, self.step_s)  # time out of sight is evidence of nothing
         if tool.is_anchored:
             self.trust_s = HEADING_MEMORY_S
         elif dot(pose.axis, self.pose.axis) > TURNED_COSINE:
-            self.trust_s = min(self.trust_s + step_s, HEADING_MEMORY_S)
-        elif self.trust_s > turned_for_s:
-            self.trust_s, self.seemed_turned = self.trust_s - turned_for_s, True
+            self.trust_s = min(self.trust_s + seen_s, HEADING_MEMORY_S)
+        elif self.trust_s > seen_s:
+            self.trust_s -= seen_s
             tool = tool.reversed()
             pose = Pose.of(tool, canvas)
         else:
-            self.trust_s = 0.0
-        self.time_s, self.pose = time_s, pose
+            self.trust_s = TRUST_IN_TURN_S
+        self.time_s, self.step_s, self.pose = time_s, step_s, pose
         return tool
 
     def steady_tip(self, tip: complex, canvas: Canvas) -> complex:

@@ -119,6 +119,13 @@ def test_time_out_of_sight_does_not_count_towards_turning_round():
     assert all(tool.tip[0] > 190 for (tool,) in frames[30:])
 
 
+def test_a_track_that_starts_backwards_gives_way_to_most_frames():
+    rightwards = shapes.polygon((60, 116), (196, 122), (196, 134), (60, 140))
+    leftwards = rightwards[:, ::-1].copy()
+    frames = follow([leftwards] * 3 + [rightwards, rightwards, leftwards] * 8)
+    assert all(tool.tip[0] > 190 for (tool,) in frames[-10:])
+
+
 def test_the_tip_does_not_hop_between_two_jaws_and_one():
     results = rtseg.stream(rtseg.sample_video(), max_frames=66)
     tips = [min(tool.tip for tool in result.tools) for result in results]
