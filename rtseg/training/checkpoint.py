@@ -71,4 +71,5 @@ class Checkpoint:
 
 def _checksum(state: dict[str, Tensor]) -> Tensor:
     """After a power cut, a file may have its full length and zeros in place of weights."""
-    return torch.tensor(sum(zlib.crc32(value.numpy().data) for value in state.values()))
+    parts = (zlib.crc32(v.numpy().data, zlib.crc32(name.encode())) for name, v in state.items())
+    return torch.tensor(sum(parts))

@@ -92,13 +92,17 @@ def test_a_run_that_forgets_what_a_tool_is_writes_no_model(job, segmenter, tmp_p
         run(replace(job, recipe=replace(TINY, size=128, learning_rate=0.3)))
 
 
-@pytest.mark.parametrize("ending", [b"", bytes(8)], ids=["cut short", "never filled"])
-def test_a_damaged_checkpoint_is_named(tmp_path, ending):
+@pytest.mark.parametrize(
+    "damage",
+    [lambda b: b[:-8], lambda b: b[:-8] + bytes(8), lambda b: b.replace(b"bias", b"bIas")],
+    ids=["cut short", "never filled", "misnamed"],
+)
+def test_a_damaged_checkpoint_is_named(tmp_path, damage):
     path = tmp_path / "checkpoint.safetensors"
     saved = checkpoint.Checkpoint(path, torch.nn.Linear(4, 4), [])
     saved.save(7)
     assert saved.restore() == 7
-    path.write_bytes(path.read_bytes()[:-8] + ending)
+    path.write_bytes(damage(path.read_bytes()))
     with pytest.raises(InputError, match="damaged: delete it"):
         saved.restore()
 
