@@ -12,7 +12,7 @@ import onnxruntime
 
 onnxruntime.disable_telemetry_events()  # in case the host program imported it first
 
-REWRITES = "2"  # raise it when onnx_rewrites.py gives other graphs, so that cached ones are rebuilt
+REWRITES = "2"  # raise it with onnx_rewrites.py; raising cache.FORMAT drops GPU engines too
 
 
 class CpuEngine(CompiledEngine):
