@@ -7,7 +7,8 @@ from rtseg.arrays import Floats, Mask
 from rtseg.errors import InputError
 
 WHITE, HALF_WHITE = 255, 127
-LIFTED_BLACK = 16  # the most that JPEG's rounding, or video's range, makes of zero
+LIFTED_BLACK = 24  # the most that video's range and compression make of zero
+STRAY_LEVELS = 8  # with more levels that fill no patch, a picture was resized or compressed
 SMALLEST_CLASS = 0.001  # share of the picture; less is too small to be a tool
 
 
@@ -50,7 +51,8 @@ def _faintest_tool(array: Floats) -> int:
         for where in (flat.view(np.uint8), None)
     )
     classes = np.flatnonzero(2 * in_patches > in_all + SMALLEST_CLASS * levels.size)
-    background = classes.min(initial=LIFTED_BLACK)
+    is_lossy = np.count_nonzero(in_all) > len(classes) + STRAY_LEVELS
+    background = LIFTED_BLACK if is_lossy else classes.min(initial=LIFTED_BLACK)
     return int(classes[classes > background].min(initial=WHITE))
 
 

@@ -152,11 +152,17 @@ def test_a_soft_edge_is_cut_down_its_middle(dtype):
     assert find_tools(soft.astype(dtype)) == find_tools(soft > 127) != find_tools(soft > 0)
 
 
-@pytest.mark.parametrize("quality", [15, 40, 70])
-def test_black_that_compression_has_lifted_is_still_background(quality):
-    _, saved = cv2.imencode(".jpg", SHAFT.mask * np.uint8(255), [cv2.IMWRITE_JPEG_QUALITY, quality])
+@pytest.mark.parametrize(("black", "quality"), [(0, 15), (0, 40), (0, 70), (16, 30)])
+def test_black_that_compression_has_lifted_is_still_background(black, quality):
+    levels = np.where(SHAFT.mask, 255, black).astype(np.uint8)
+    _, saved = cv2.imencode(".jpg", levels, [cv2.IMWRITE_JPEG_QUALITY, quality])
     lossy = cv2.imdecode(saved, cv2.IMREAD_GRAYSCALE)
-    assert find_tools(lossy) == find_tools(lossy > 127) != []
+    for mask in (lossy, np.pad(lossy, [(0, 40), (0, 0)])):
+        assert find_tools(mask) == find_tools(mask > 127) != []
+
+
+def test_video_range_black_is_background():
+    assert find_tools(np.where(SHAFT.mask, 235, 16)) == find_tools(SHAFT.mask)
 
 
 def test_every_class_of_a_label_picture_is_tool():
