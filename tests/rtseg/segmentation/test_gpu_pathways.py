@@ -143,10 +143,9 @@ def test_an_engine_that_finds_nothing_or_repeats_itself_fails_its_first_use(faul
 
 
 def test_the_shipped_model_finds_the_same_masks_as_on_the_cpu(engine):
-    shipped, frames = Model.load(), sample_frames()
+    shipped = Model.load()
     if isinstance(engine, SimulatedGpuEngine):
         verify(engine := SimulatedGpuEngine(shipped.network))  # as `load` would
-        frames = frames[:1]  # a CPU may take seconds over each in float16
     else:
         engine = load(shipped.network, engine.name)
     masks = []
@@ -154,7 +153,7 @@ def test_the_shipped_model_finds_the_same_masks_as_on_the_cpu(engine):
         CpuPathways(shipped, load(shipped.network, "torch")),
         GpuPathways(shipped, engine),
     ):
-        predictions = [pathways(frame, find_field(frame)) for frame in frames]
+        predictions = [pathways(frame, find_field(frame)) for frame in sample_frames()]
         masks.append(np.array([[each.rect, each.polar] for each in predictions]))
     assert (masks[0] > 0.5).mean() > 0.01
     assert dice(*masks) >= 0.99
