@@ -1,6 +1,8 @@
 """The `cpu` engine: ONNX Runtime in single precision. Only compiling imports torch."""
 
+import hashlib
 import os
+from pathlib import Path
 
 from rtseg_engines.engine import CompiledEngine
 from rtseg_engines.measures import Array
@@ -12,7 +14,8 @@ import onnxruntime
 
 onnxruntime.disable_telemetry_events()  # in case the host program imported it first
 
-REWRITES = "2"  # raise it with onnx_rewrites.py; raising cache.FORMAT drops GPU engines too
+# So that a cached graph never outlives a change to the code that rewrote it.
+REWRITES = hashlib.sha256(Path(__file__).with_name("onnx_rewrites.py").read_bytes()).hexdigest()
 
 
 class CpuEngine(CompiledEngine):
