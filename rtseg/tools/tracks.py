@@ -19,7 +19,7 @@ MAX_COST = 60.0
 FLIP_COST = 25.0
 APART_COST = 90.0  # of two hulls that do not overlap
 HEADING_MEMORY_S = 0.4  # the longest that a tool may seem to point backwards and be disbelieved
-TRUST_IN_TURN_S = 0.1  # with none, one frame would turn it back
+SHORTEST_STEP_S = 0.001  # two frames may bear one time
 TURNED_COSINE = -0.5
 SAME_HEADING_COSINE = 0.9  # a point that lies near the tool swings its heading when it is smoothed
 HULL_STEP = 6  # outline points
@@ -115,7 +115,7 @@ class Track:
     pose: Pose
     tip: complex | None = None
     tilt: TiltFilter | None = None
-    trust_s: float = 0.0  # how much longer it has been seen this way round than the other
+    lead: float = 1  # how many more frames have shown it this way round than the other
     step_s: float = math.inf  # between its last two sightings
     has_open_jaws: bool = False
 
@@ -127,17 +127,18 @@ class Track:
         """`tool`, the way round that it has been. Where both ends touch the field's edge, or
         neither does, one frame may not show which is the tip."""
         step_s = time_s - self.time_s
-        seen_s = min(step_s, self.step_s)  # time out of sight is evidence of nothing
+        frame_s = max(min(step_s, self.step_s), SHORTEST_STEP_S)  # the other may span a gap
+        longest_lead = max(HEADING_MEMORY_S / frame_s, 1)
         if tool.is_anchored:
-            self.trust_s = HEADING_MEMORY_S
+            self.lead = longest_lead
         elif dot(pose.axis, self.pose.axis) > TURNED_COSINE:
-            self.trust_s = min(self.trust_s + seen_s, HEADING_MEMORY_S)
-        elif self.trust_s > seen_s:
-            self.trust_s -= seen_s
+            self.lead = min(self.lead + 1, longest_lead)
+        elif self.lead >= 1:
+            self.lead = min(self.lead, longest_lead) - 1
             tool = tool.reversed()
             pose = Pose.of(tool, canvas)
         else:
-            self.trust_s = TRUST_IN_TURN_S
+            self.lead = 1
         self.time_s, self.step_s, self.pose = time_s, step_s, pose
         return tool
 

@@ -2,6 +2,7 @@ import math
 from itertools import pairwise
 
 import numpy as np
+import pytest
 
 import rtseg
 import tool_shapes as shapes
@@ -9,6 +10,8 @@ from rtseg.tools.finder import ToolFinder
 from rtseg.views.field import Field
 
 RATE = 30
+RIGHTWARDS = shapes.polygon((60, 116), (196, 122), (196, 134), (60, 140))
+LEFTWARDS, HIDDEN = RIGHTWARDS[:, ::-1].copy(), np.zeros_like(RIGHTWARDS)
 
 
 def follow(masks, finder=None, start_s=0.0, tracked=True):
@@ -37,7 +40,7 @@ def test_ids_last_while_tools_cross_and_swap_sizes():
 def test_an_id_outlasts_a_brief_occlusion_but_not_a_long_one():
     mask = shapes.shaft((0, 128), (140, 120)).mask
     hidden = np.zeros_like(mask)
-    frames = follow([mask, *[hidden] * 15, mask, *[hidden] * 45, mask])
+    frames = follow([mask, *[HIDDEN] * 15, mask, *[hidden] * 45, mask])
     assert [tools[0].id for tools in frames if tools] == [1, 1, 2]
 
 
@@ -93,10 +96,8 @@ def test_a_reset_or_a_step_back_in_time_forgets_tracks():
 
 
 def test_a_tool_that_seems_to_turn_round_is_believed_only_if_it_stays_so():
-    rightwards = shapes.polygon((60, 116), (196, 122), (196, 134), (60, 140))
-    leftwards = rightwards[:, ::-1].copy()
-    masks = [rightwards] * 20 + [leftwards] * 5 + [rightwards] * 10 + [leftwards] * 20
-    assert follow([leftwards], tracked=False)[0][0].tip[0] < 70
+    masks = [RIGHTWARDS] * 20 + [LEFTWARDS] * 5 + [RIGHTWARDS] * 10 + [LEFTWARDS] * 20
+    assert follow([LEFTWARDS], tracked=False)[0][0].tip[0] < 70
     tools = [tool for (tool,) in follow(masks)]
     assert {tool.id for tool in tools} == {1}
     assert all(tool.tip[0] > 190 for tool in tools[:35])
@@ -113,17 +114,21 @@ def test_a_shaft_that_enters_the_field_settles_which_end_is_the_tip():
 
 
 def test_time_out_of_sight_does_not_count_towards_turning_round():
-    rightwards = shapes.polygon((60, 116), (196, 122), (196, 134), (60, 140))
-    hidden, leftwards = np.zeros_like(rightwards), rightwards[:, ::-1].copy()
-    frames = follow([rightwards] * 15 + [hidden] * 15 + [leftwards] * 2 + [rightwards])
+    frames = follow([RIGHTWARDS] * 15 + [HIDDEN] * 15 + [LEFTWARDS] * 2 + [RIGHTWARDS])
     assert all(tool.tip[0] > 190 for (tool,) in frames[30:])
 
 
 def test_a_track_that_starts_backwards_gives_way_to_most_frames():
-    rightwards = shapes.polygon((60, 116), (196, 122), (196, 134), (60, 140))
-    leftwards = rightwards[:, ::-1].copy()
-    frames = follow([leftwards] * 3 + [rightwards, rightwards, leftwards] * 8)
+    frames = follow([LEFTWARDS] * 3 + [RIGHTWARDS, RIGHTWARDS, LEFTWARDS] * 8)
     assert all(tool.tip[0] > 190 for (tool,) in frames[-10:])
+
+
+@pytest.mark.parametrize(
+    "seen", ["RRLRRRR", "RLR" * 5, "RL" * 5, "R" * 15 + ("." * 12 + "R") + "." * 12 + "LRRR"]
+)
+def test_one_contrary_frame_never_turns_a_tool(seen):
+    frames = follow([{"R": RIGHTWARDS, "L": LEFTWARDS, ".": HIDDEN}[each] for each in seen])
+    assert min(tool.tip[0] for tools in frames for tool in tools) > 190
 
 
 def test_the_tip_does_not_hop_between_two_jaws_and_one():
