@@ -161,6 +161,13 @@ def test_black_that_compression_has_lifted_is_still_background(black, quality):
         assert find_tools(mask) == find_tools(mask > 127) != []
 
 
+def test_black_that_webp_leaves_at_two_levels_is_still_background():
+    soft = cv2.GaussianBlur(SHAFT.mask * np.uint8(255), (0, 0), 1)
+    _, saved = cv2.imencode(".webp", soft, [cv2.IMWRITE_WEBP_QUALITY, 30])
+    lossy = cv2.resize(cv2.imdecode(saved, cv2.IMREAD_GRAYSCALE), None, fx=1.5, fy=1.5)
+    assert find_tools(lossy) == find_tools(lossy > 127) != []
+
+
 def test_video_range_black_is_background():
     assert find_tools(np.where(SHAFT.mask, 235, 16)) == find_tools(SHAFT.mask)
 
@@ -169,6 +176,14 @@ def test_every_class_of_a_label_picture_is_tool():
     classes = SHAFT.mask * np.where(np.arange(256) < 70, 85, 255).astype(np.uint8)
     classes[130, 70] = 64
     assert find_tools(classes) == find_tools(classes.astype(float)) == find_tools(SHAFT.mask)
+
+
+def test_a_low_class_stays_beside_a_soft_stroke_or_many_small_classes():
+    stroked, dotted = SHAFT.mask.astype(np.uint8), SHAFT.mask.astype(np.uint8)
+    cv2.line(stroked, (128, 0), (150, 60), 255, 20, cv2.LINE_AA)
+    dotted[200:206, 60:160] = [*np.repeat(np.arange(3, 12), 10), *[200] * 10]
+    assert find_tools(stroked) == find_tools(stroked > 0)
+    assert find_tools(dotted) == find_tools(dotted > 0)
 
 
 def test_a_tool_has_no_point_where_opencv_finds_no_triangle(monkeypatch):
