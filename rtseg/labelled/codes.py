@@ -29,6 +29,8 @@ def read_codes(path: Path) -> Coded:
         with Image.open(path) as image:
             if image.format == "TIFF" and getattr(image, "n_frames", 1) > 1:
                 raise InputError(f"The mask {path} has several pages: merge them into one.")
+            if image.mode == "RGB" and not image.getbbox() and _has_low_bytes(path):
+                raise InputError(f"The mask {path} is too faint for 16-bit colour: save it grey.")
             ImageOps.exif_transpose(image, in_place=True)
             coded = _of_palette(image) if image.mode == "P" else _of_pixels(image)
             is_lossy_webp = image.format == "WEBP" and b"VP8L" not in path.read_bytes()
@@ -82,6 +84,12 @@ def flat_values(codes: Floats, side: int) -> set[int]:
     square = np.ones((side, side), np.uint8)
     is_flat = cv2.morphologyEx(codes.astype(np.float64), cv2.MORPH_GRADIENT, square) == 0
     return set(np.unique(codes[is_flat & (codes != 0)]).tolist())
+
+
+def _has_low_bytes(path: Path) -> bool:
+    """Of 16-bit colour, Pillow reads only the high ones."""
+    pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR)
+    return pixels is not None and pixels.dtype == np.uint16 and bool(pixels.any())
 
 
 def _channel(codes: Floats | int, channel: int) -> Floats:

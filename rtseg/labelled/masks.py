@@ -25,6 +25,7 @@ _JPEG_SLACK = 48
 _BRIGHT = 2 * _JPEG_SLACK  # darker values cannot be told from a blurred black
 _FAINTEST_JPEG = 24
 _DEEP_WHITE = 65535
+_GRID = np.s_[::4, ::4]  # meets every class, for a sixteenth of the time
 
 
 class MaskReader:
@@ -37,6 +38,9 @@ class MaskReader:
         self._names_a_bright_value = any(brightness(code) >= _BRIGHT for code in self._tool_codes)
         self._black_paint: dict[Path, Path] = {}  # for each folder with any, one such mask
         self._folders_in_colour: set[Path] = set()
+        # For each colour, a mask where its number made it a tool, and one where it is none.
+        self._numbered_as_tool: dict[int, Path] = {}
+        self._left_as_background: dict[int, Path] = {}
 
     def unseen_values(self) -> str:
         """The tool values that no mask so far has held."""
@@ -55,7 +59,10 @@ class MaskReader:
             return np.asarray(coded.codes != 0)
         if not self._tool_codes:
             return self._only_class(coded, levels, path)
-        return self._named_classes(coded, path)
+        tools = self._named_classes(coded, path)
+        if not coded.is_lossy:
+            self._refuse_renumbered(coded, tools, path)
+        return tools
 
     def _refuse_odd_paint(self, path: Path, is_black_paint: bool) -> None:
         if is_black_paint:
@@ -103,6 +110,23 @@ class MaskReader:
                 self._unseen.pop(code, None)
                 named |= found
         return named
+
+    def _refuse_renumbered(self, coded: Coded, tools: Mask, path: Path) -> None:
+        """Editors keep a mask's colours, but reorder its palette or drop it."""
+        colours = coded.codes[_GRID]
+        left = set(np.unique(colours[~tools[_GRID]]).tolist())
+        self._left_as_background |= dict.fromkeys(left, path)
+        if coded.indices is not None:
+            numbered = np.unique(colours[np.isin(coded.indices[_GRID], list(self._tool_codes))])
+            # A palette may give two numbers one colour, which then tells nothing.
+            self._numbered_as_tool |= dict.fromkeys(set(numbered.tolist()) - left, path)
+        if disputed := self._numbered_as_tool.keys() & self._left_as_background.keys():
+            colour = max(disputed)
+            raise InputError(
+                f"{spelt(colour)} is a tool by its number in {self._numbered_as_tool[colour]}, "
+                f"but not in {self._left_as_background[colour]}, as when an editor changes a "
+                "palette: give --tool-values as colours."
+            )
 
     def _refuse_several(self, classes: set[int], path: Path) -> None:
         self._classes |= classes

@@ -22,11 +22,15 @@ INSTANCES = re.compile(r"instrument_instances")
 PICTURE_FILE = re.compile(r"raw|image")
 MASK_FILE = re.compile(rf"mask|{INSTANCES.pattern}")
 # Folders that add nothing to what lies beside them: ROBUST-MIS's unlabelled frames that lead up to
-# each labelled one, and the masks by part and by kind that TernausNet's script makes of EndoVis.
+# each labelled one; the masks by part and by kind that TernausNet's script makes of EndoVis; and
+# CVAT's and LabelMe's masks by instance and overlays.
 SURPLUS_BESIDE = {
     "10s_video": "raw",
     "parts_masks": "binary_masks",
     "instruments_masks": "binary_masks",
+    "segmentationobject": "segmentationclass",
+    "segmentationclassvisualization": "segmentationclass",
+    "segmentationobjectvisualization": "segmentationclass",
 }
 
 FrameKey = tuple[tuple[str, ...], str]  # the folders that name its video, and its own name
