@@ -82,10 +82,10 @@ class ToolFinder:
         canvas = self._canvas_for(visible, field, frame_size)
         outline = trace(probability, canvas)
         silhouettes = find_silhouettes(outline, canvas)
-        if outline is None or not silhouettes:
-            return ()
         tracker = Tracker() if time_s is None else self._tracker
         silhouettes, tracks = tracker.follow(silhouettes, canvas, time_s or 0.0)
+        if outline is None or not silhouettes:
+            return ()
         estimates = self._estimates(silhouettes, tracks, outline.levels, canvas)
         tools = []
         for tool, track, estimate in zip(silhouettes, tracks, estimates, strict=True):

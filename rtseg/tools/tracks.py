@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import deque
 from dataclasses import dataclass, replace
 
 import cv2
@@ -19,7 +20,7 @@ MAX_COST = 60.0
 FLIP_COST = 25.0
 APART_COST = 90.0  # of two hulls that do not overlap
 HEADING_MEMORY_S = 0.4  # the longest that a tool may seem to point backwards and be disbelieved
-SHORTEST_STEP_S = 0.001  # two frames may bear one time
+TIMED_FRAMES = 8  # the rate is taken over these, since frames come in bursts and are dropped
 TURNED_COSINE = -0.5
 SAME_HEADING_COSINE = 0.9  # a point that lies near the tool swings its heading when it is smoothed
 HULL_STEP = 6  # outline points
@@ -115,31 +116,28 @@ class Track:
     pose: Pose
     tip: complex | None = None
     tilt: TiltFilter | None = None
-    lead: float = 1  # how many more frames have shown it this way round than the other
-    step_s: float = math.inf  # between its last two sightings
+    lead: int = 1  # how many more frames have shown it this way round than the other
     has_open_jaws: bool = False
 
     @property
     def expected(self) -> Ray | None:
         return self.tilt.ray if self.tilt else None
 
-    def move_to(self, tool: Silhouette, pose: Pose, canvas: Canvas, time_s: float) -> Silhouette:
+    def move_to(self, tool: Silhouette, pose: Pose, canvas: Canvas, most_lead: int) -> Silhouette:
         """`tool`, the way round that it has been. Where both ends touch the field's edge, or
         neither does, one frame may not show which is the tip."""
-        step_s = time_s - self.time_s
-        frame_s = max(min(step_s, self.step_s), SHORTEST_STEP_S)  # the other may span a gap
-        longest_lead = max(HEADING_MEMORY_S / frame_s, 1)
+        self.lead = min(self.lead, most_lead)
         if tool.is_anchored:
-            self.lead = longest_lead
+            self.lead = most_lead
         elif dot(pose.axis, self.pose.axis) > TURNED_COSINE:
-            self.lead = min(self.lead + 1, longest_lead)
-        elif self.lead >= 1:
-            self.lead = min(self.lead, longest_lead) - 1
+            self.lead += 1
+        elif self.lead:
+            self.lead -= 1
             tool = tool.reversed()
             pose = Pose.of(tool, canvas)
         else:
             self.lead = 1
-        self.time_s, self.step_s, self.pose = time_s, step_s, pose
+        self.pose = pose
         return tool
 
     def steady_tip(self, tip: complex, canvas: Canvas) -> complex:
@@ -165,6 +163,7 @@ class Tracker:
     def __init__(self) -> None:
         self._tracks: list[Track] = []
         self._ids = itertools.count(1)
+        self._times_s: deque[float] = deque(maxlen=TIMED_FRAMES)
 
     def forget(self) -> None:
         """Drop every track. Their ids are not given out again."""
@@ -176,6 +175,11 @@ class Tracker:
         """The tools as their tracks have them, and those tracks. The closest are matched first."""
         tools = tools.copy()
         self._tracks = [track for track in self._tracks if 0 <= time_s - track.time_s <= MEMORY_S]
+        if not self._tracks:  # as after a seek, which says nothing of the rate
+            self._times_s.clear()
+        self._times_s.append(time_s)
+        rate = (len(self._times_s) - 1) / max(time_s - self._times_s[0], 1e-3)
+        most_lead = int(round(HEADING_MEMORY_S * rate, 1))
         poses = [Pose.of(tool, canvas) for tool in tools]
         pairs = [
             (cost + 20 * (time_s - track.time_s), index, track)
@@ -186,8 +190,8 @@ class Tracker:
         matched: dict[int, Track] = {}
         for _, index, track in sorted(pairs, key=lambda pair: pair[0]):
             if index not in matched and track not in matched.values():
-                matched[index] = track
-                tools[index] = track.move_to(tools[index], poses[index], canvas, time_s)
+                matched[index], track.time_s = track, time_s
+                tools[index] = track.move_to(tools[index], poses[index], canvas, most_lead)
         for index, pose in enumerate(poses):
             if index not in matched:
                 matched[index] = Track(next(self._ids), time_s, pose)

@@ -14,9 +14,9 @@ RIGHTWARDS = shapes.polygon((60, 116), (196, 122), (196, 134), (60, 140))
 LEFTWARDS, HIDDEN = RIGHTWARDS[:, ::-1].copy(), np.zeros_like(RIGHTWARDS)
 
 
-def follow(masks, finder=None, start_s=0.0, tracked=True):
+def follow(masks, finder=None, start_s=0.0, tracked=True, rate=RATE):
     finder, field = finder or ToolFinder(), Field.whole(256, 256)
-    times = (start_s + index / RATE if tracked else None for index in range(len(masks)))
+    times = (start_s + index / rate if tracked else None for index in range(len(masks)))
     return [
         finder.find(mask, shapes.DISC, field, time_s, frame_size=(256, 256))
         for mask, time_s in zip(masks, times, strict=True)
@@ -129,6 +129,12 @@ def test_a_track_that_starts_backwards_gives_way_to_most_frames():
 def test_one_contrary_frame_never_turns_a_tool(seen):
     frames = follow([{"R": RIGHTWARDS, "L": LEFTWARDS, ".": HIDDEN}[each] for each in seen])
     assert min(tool.tip[0] for tools in frames for tool in tools) > 190
+
+
+@pytest.mark.parametrize("rate", [1, 2, 5, 25, 60])
+def test_a_true_turn_is_believed_within_the_stated_time_at_any_rate(rate):
+    frames = follow([RIGHTWARDS] * 30 + [LEFTWARDS] * 30, rate=rate)
+    assert sum(tool.tip[0] > 128 for (tool,) in frames[30:]) <= 0.4 * rate
 
 
 def test_the_tip_does_not_hop_between_two_jaws_and_one():
