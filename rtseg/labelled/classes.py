@@ -7,7 +7,6 @@ import numpy as np
 
 from rtseg.arrays import Floats, Mask
 from rtseg.labelled.codes import WHITE, Coded, brightness, distance, flat_values
-from rtseg.levels import Levels
 
 _MOST_CLASSES = 32  # more values than this come of soft edges or of compression
 _WIDEST_BLOCK = 16  # of one value, that compression leaves beside an edge
@@ -59,9 +58,7 @@ def _soft_classes(coded: Coded, peak: int, known: Collection[int]) -> set[int]:
     # Class numbers are near black too, in a mask that was touched up with a soft white brush.
     dark = {code for code in flat if brightness(code) <= slack}
     if dark and not coded.is_lossy and _has_true_black(coded.codes):
-        if Levels(brightness(coded.codes)).rings():
-            dark &= flat_values(coded.codes, _WIDEST_BLOCK + 1)
-        classes |= dark
+        classes |= dark & flat_values(coded.codes, _WIDEST_BLOCK + 1)
     return classes - {0}
 
 

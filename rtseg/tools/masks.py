@@ -1,12 +1,14 @@
 """Masks as callers hand them over."""
 
+import cv2
 import numpy as np
 
 from rtseg.arrays import Floats, Mask
 from rtseg.errors import InputError
-from rtseg.levels import LIFTED_BLACK, Levels
 
 WHITE, HALF_WHITE = 255, 127
+LIFTED_BLACK = 24  # the most that video's range and compression make of zero
+STRAY_LEVELS = 8  # with more levels that fill no patch, a picture was resized or compressed
 SMALLEST_CLASS = 0.001  # share of the picture; less is too small to be a tool
 
 
@@ -36,19 +38,21 @@ def _as_bool(array: Mask, name: str) -> Mask:
 
 
 def _faintest_tool(array: Floats) -> int:
-    """On a scale to 255 it is white, or the lowest class."""
+    """On a scale to 255 it is white, or the lowest class. Resizing and compression leave lower
+    values too, but those lie in lines and specks, and a class fills patches."""
     if not HALF_WHITE < array.max() < 2 * WHITE:
         return 1
-    if not ((array >= 1) & (array < WHITE)).any():
+    levels = array.clip(0, WHITE).astype(np.uint8)
+    if not cv2.inRange(levels, 1, WHITE - 1).any():
         return WHITE
-    levels = Levels(array)
-    classes = levels.classes(SMALLEST_CLASS * array.size)
-    if not levels.is_soft():
-        background = classes.min(initial=LIFTED_BLACK)
-    elif levels.rings():  # compression may leave black at several levels
-        background = LIFTED_BLACK
-    else:
-        background = levels.areas[: LIFTED_BLACK + 1].argmax()
+    flat = cv2.morphologyEx(levels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) == 0
+    in_patches, in_all = (
+        cv2.calcHist([levels], [0], where, [256], [0, 256]).ravel()
+        for where in (flat.view(np.uint8), None)
+    )
+    classes = np.flatnonzero(2 * in_patches > in_all + SMALLEST_CLASS * levels.size)
+    is_lossy = np.count_nonzero(2 * in_patches < in_all) > STRAY_LEVELS
+    background = LIFTED_BLACK if is_lossy else classes.min(initial=LIFTED_BLACK)
     return int(classes[classes > background].min(initial=WHITE))
 
 

@@ -178,12 +178,16 @@ def test_every_class_of_a_label_picture_is_tool():
     assert find_tools(classes) == find_tools(classes.astype(float)) == find_tools(SHAFT.mask)
 
 
-def test_a_low_class_stays_beside_a_soft_stroke_or_many_small_classes():
-    stroked, dotted = SHAFT.mask.astype(np.uint8), SHAFT.mask.astype(np.uint8)
-    cv2.line(stroked, (128, 0), (150, 60), 255, 20, cv2.LINE_AA)
-    dotted[200:206, 60:160] = [*np.repeat(np.arange(3, 12), 10), *[200] * 10]
-    assert find_tools(stroked) == find_tools(stroked > 0)
-    assert find_tools(dotted) == find_tools(dotted > 0)
+def test_many_small_classes_are_not_taken_for_compression():
+    classes = SHAFT.mask.astype(np.uint8)
+    classes[200:210, 60:160] = np.repeat([*range(3, 12), 200], 10)
+    assert find_tools(classes) == find_tools(classes > 0)
+
+
+def test_the_faint_plateau_of_a_wide_blur_is_no_class():
+    shaft = cv2.line(np.zeros((540, 960), np.uint8), (0, 400), (500, 250), 255, 90)
+    soft = cv2.GaussianBlur(shaft, (0, 0), 20)
+    assert find_tools(soft) == find_tools(soft > 127) != []
 
 
 def test_a_tool_has_no_point_where_opencv_finds_no_triangle(monkeypatch):
