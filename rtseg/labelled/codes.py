@@ -29,10 +29,10 @@ def read_codes(path: Path) -> Coded:
         with Image.open(path) as image:
             if image.format == "TIFF" and getattr(image, "n_frames", 1) > 1:
                 raise InputError(f"The mask {path} has several pages: merge them into one.")
-            if image.mode == "RGB" and not image.getbbox() and _has_low_bytes(path):
-                raise InputError(f"The mask {path} is too faint for 16-bit colour: save it grey.")
             ImageOps.exif_transpose(image, in_place=True)
             coded = _of_palette(image) if image.mode == "P" else _of_pixels(image)
+            if image.mode in ("RGB", "RGBA") and not coded.codes.any() and _is_in_low_bytes(path):
+                raise InputError(f"The mask {path} is too faint for 16-bit colour: save it grey.")
             is_lossy_webp = image.format == "WEBP" and b"VP8L" not in path.read_bytes()
             return coded._replace(is_lossy=image.format == "JPEG" or is_lossy_webp)
     except InputError:
@@ -63,11 +63,15 @@ def parse(tool_values: str) -> dict[int, str]:
 def as_colour(codes: list[int]) -> int | None:
     """The colour that three numbers may have been meant as."""
     code = int(_packed(np.array(codes))) if len(codes) == 3 and max(codes) <= WHITE else 0
-    return code if code >= _COLOUR else None
+    return code if is_colour(code) else None
+
+
+def is_colour(code: int) -> bool:
+    return code >= _COLOUR
 
 
 def spelt(code: int) -> str:
-    return f"#{code ^ _COLOUR:06x}" if code >= _COLOUR else str(code)
+    return f"#{code ^ _COLOUR:06x}" if is_colour(code) else str(code)
 
 
 def brightness(codes: Floats | int) -> Floats:
@@ -86,10 +90,10 @@ def flat_values(codes: Floats, side: int) -> set[int]:
     return set(np.unique(codes[is_flat & (codes != 0)]).tolist())
 
 
-def _has_low_bytes(path: Path) -> bool:
+def _is_in_low_bytes(path: Path) -> bool:
     """Of 16-bit colour, Pillow reads only the high ones."""
     pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR)
-    return pixels is not None and pixels.dtype == np.uint16 and bool(pixels.any())
+    return pixels is not None and pixels.dtype == np.uint16 and bool(0 < pixels.max() <= WHITE)
 
 
 def _channel(codes: Floats | int, channel: int) -> Floats:

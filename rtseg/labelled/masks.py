@@ -7,6 +7,7 @@ import numpy as np
 
 from rtseg.arrays import Floats, Mask
 from rtseg.errors import InputError
+from rtseg.labelled.census import Census
 from rtseg.labelled.classes import classes_in, has_soft_edges, is_shaded, up_to_soft_edge
 from rtseg.labelled.codes import (
     WHITE,
@@ -25,7 +26,6 @@ _JPEG_SLACK = 48
 _BRIGHT = 2 * _JPEG_SLACK  # darker values cannot be told from a blurred black
 _FAINTEST_JPEG = 24
 _DEEP_WHITE = 65535
-_GRID = np.s_[::4, ::4]  # meets every class, for a sixteenth of the time
 
 
 class MaskReader:
@@ -33,14 +33,13 @@ class MaskReader:
 
     def __init__(self, tool_values: str | None = None) -> None:
         self._tool_codes = {} if tool_values is None else parse(tool_values)
+        self.census = Census(self._tool_codes)
         self._unseen = dict(self._tool_codes)
         self._classes: set[int] = set()
+        self._with_faint_patch: Path | None = None
         self._names_a_bright_value = any(brightness(code) >= _BRIGHT for code in self._tool_codes)
         self._black_paint: dict[Path, Path] = {}  # for each folder with any, one such mask
         self._folders_in_colour: set[Path] = set()
-        # For each colour, a mask where its number made it a tool, and one where it is none.
-        self._numbered_as_tool: dict[int, Path] = {}
-        self._left_as_background: dict[int, Path] = {}
 
     def unseen_values(self) -> str:
         """The tool values that no mask so far has held."""
@@ -61,7 +60,7 @@ class MaskReader:
             return self._only_class(coded, levels, path)
         tools = self._named_classes(coded, path)
         if not coded.is_lossy:
-            self._refuse_renumbered(coded, tools, path)
+            self.census.add(path, coded, tools)
         return tools
 
     def _refuse_odd_paint(self, path: Path, is_black_paint: bool) -> None:
@@ -78,6 +77,11 @@ class MaskReader:
     def _only_class(self, coded: Coded, levels: Floats, path: Path) -> Mask:
         classes, is_soft = classes_in(coded, self._classes)
         self._refuse_several(classes, path)
+        # A thin 1 beside soft white is the brush's faint tail, unless other masks mark tools so.
+        if is_soft and not coded.is_lossy and 1 in flat_values(coded.codes, 9) - classes:
+            self._with_faint_patch = path
+        if self._with_faint_patch and 1 in self._classes:
+            self._refuse_several({1, WHITE}, self._with_faint_patch)
         level = max(map(brightness, classes), default=levels.max())
         if is_soft and is_shaded(levels, level):
             raise InputError(f"{path} is shaded like a picture: give a mask, with flat colours.")
@@ -110,23 +114,6 @@ class MaskReader:
                 self._unseen.pop(code, None)
                 named |= found
         return named
-
-    def _refuse_renumbered(self, coded: Coded, tools: Mask, path: Path) -> None:
-        """Editors keep a mask's colours, but reorder its palette or drop it."""
-        colours = coded.codes[_GRID]
-        left = set(np.unique(colours[~tools[_GRID]]).tolist())
-        self._left_as_background |= dict.fromkeys(left, path)
-        if coded.indices is not None:
-            numbered = np.unique(colours[np.isin(coded.indices[_GRID], list(self._tool_codes))])
-            # A palette may give two numbers one colour, which then tells nothing.
-            self._numbered_as_tool |= dict.fromkeys(set(numbered.tolist()) - left, path)
-        if disputed := self._numbered_as_tool.keys() & self._left_as_background.keys():
-            colour = max(disputed)
-            raise InputError(
-                f"{spelt(colour)} is a tool by its number in {self._numbered_as_tool[colour]}, "
-                f"but not in {self._left_as_background[colour]}, as when an editor changes a "
-                "palette: give --tool-values as colours."
-            )
 
     def _refuse_several(self, classes: set[int], path: Path) -> None:
         self._classes |= classes

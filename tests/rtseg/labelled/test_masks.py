@@ -98,9 +98,17 @@ def test_sheer_strokes_count_whether_or_not_they_overlap(tmp_path):
     assert np.array_equal(MaskReader()(save(tmp_path / "m.png", paint(255, alpha))), alpha > 0)
 
 
-@pytest.mark.parametrize(("number", "thickness"), [(1, 40), (31, 40), (1, 12)])
-def test_a_soft_white_touch_does_not_hide_a_class_number(tmp_path, number, thickness):
-    numbered = bar(256, 30, 200, thickness)
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_soft_white_touch_does_not_hide_a_thin_class_that_other_masks_hold(tmp_path, order):
+    thin = bar(256, 30, 200, 12).astype(np.uint8)
+    paths = [save(tmp_path / "a.png", thin), save(tmp_path / "b.png", np.maximum(SOFT, thin))]
+    with pytest.raises(InputError, match=r"b\.png hold several values \(1, 255\)"):
+        list(map(MaskReader(), paths[::order]))
+
+
+@pytest.mark.parametrize("number", [1, 31])
+def test_a_soft_white_touch_does_not_hide_a_class_number(tmp_path, number):
+    numbered = bar(256, 30, 200, 40)
     path = save(tmp_path / "m.png", np.maximum(SOFT, numbered * np.uint8(number)))
     with pytest.raises(InputError, match=rf"several values \({number}, 255\)"):
         MaskReader()(path)
@@ -186,10 +194,17 @@ def test_palettes_may_differ_where_they_agree_on_the_tools(tmp_path):
     assert not read(save(tmp_path / "m.png", palette(2 * TOOL, RED_AND_GREEN))).any()
 
 
-def test_16_bit_colour_that_would_read_as_black_is_refused(tmp_path):
+def test_1_bit_masks_may_lie_beside_masks_with_a_white_border(tmp_path):
+    read = MaskReader("1")
+    for mask in (TOOL, (TOOL + 255 * bar(row=8)).astype(np.uint8)):
+        assert np.array_equal(read(save(tmp_path / "m.png", mask)), TOOL)
+
+
+@pytest.mark.parametrize("alpha", [[], [np.full(TOOL.shape, 65535)]], ids=["RGB", "RGBA"])
+def test_16_bit_colour_that_would_read_as_black_is_refused(tmp_path, alpha):
     path = tmp_path / "m.png"
-    cv2.imwrite(path, coloured(0, 0, 0).astype(np.uint16))
+    cv2.imwrite(path, np.dstack([coloured(0, 0, 0), *alpha]).astype(np.uint16))
     assert not MaskReader()(path).any()
-    cv2.imwrite(path, coloured(255, 255, 255).astype(np.uint16))
+    cv2.imwrite(path, np.dstack([coloured(255, 255, 255), *alpha]).astype(np.uint16))
     with pytest.raises(InputError, match="too faint for 16-bit colour"):
         MaskReader()(path)
