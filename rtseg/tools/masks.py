@@ -9,6 +9,7 @@ from rtseg.errors import InputError
 WHITE, HALF_WHITE = 255, 127
 LIFTED_BLACK = 24  # the most that video's range and compression make of zero
 STRAY_LEVELS = 8  # with more levels that fill no patch, a picture was resized or compressed
+SMALL_CLASSES = 32  # more are the steps of a soft edge that was enlarged in blocks
 SMALLEST_CLASS = 0.001  # share of the picture; less is too small to be a tool
 
 
@@ -51,7 +52,8 @@ def _faintest_tool(array: Floats) -> int:
         for where in (flat.view(np.uint8), None)
     )
     classes = np.flatnonzero(2 * in_patches > in_all + SMALLEST_CLASS * levels.size)
-    is_lossy = np.count_nonzero(2 * in_patches < in_all) > STRAY_LEVELS
+    strays = np.count_nonzero(2 * in_patches < in_all)
+    is_lossy = strays > STRAY_LEVELS or np.count_nonzero(in_all) > len(classes) + SMALL_CLASSES
     background = LIFTED_BLACK if is_lossy else classes.min(initial=LIFTED_BLACK)
     return int(classes[classes > background].min(initial=WHITE))
 

@@ -184,9 +184,10 @@ def test_many_small_classes_are_not_taken_for_compression():
     assert find_tools(classes) == find_tools(classes > 0)
 
 
-def test_the_faint_plateau_of_a_wide_blur_is_no_class():
+@pytest.mark.parametrize(("blur", "block"), [(20, 1), (8, 10)])
+def test_the_faint_plateau_of_a_wide_blur_is_no_class(blur, block):
     shaft = cv2.line(np.zeros((540, 960), np.uint8), (0, 400), (500, 250), 255, 90)
-    soft = cv2.GaussianBlur(shaft, (0, 0), 20)
+    soft = cv2.GaussianBlur(shaft, (0, 0), blur)[::block, ::block].repeat(block, 0).repeat(block, 1)
     assert find_tools(soft) == find_tools(soft > 127) != []
 
 
