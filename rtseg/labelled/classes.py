@@ -17,16 +17,18 @@ _SHADED_SHARE = 0.02
 class Classes(NamedTuple):
     codes: set[int]  # but for the background
     is_soft: bool
+    flat: set[int]  # the values that fill a patch, whether or not they are classes
 
 
 def classes_in(coded: Coded, known: Collection[int] = ()) -> Classes:
     values = np.unique(coded.codes[coded.codes != 0])
     if coded.is_lossy or len(values) > _MOST_CLASSES:
-        return Classes(_soft_classes(coded, brightness(values).max(initial=0), known), True)
+        flat, peak = flat_values(coded.codes, 9), brightness(values).max(initial=0)
+        return Classes(_soft_classes(coded, flat, peak, known), True, flat)
     # Values too bright to be the flat ones' edges count too, such as a thin border class.
     flat = flat_values(coded.codes, 3)
     top = max(map(brightness, flat), default=np.inf) * _OVERSHOOT
-    return Classes(flat | set(values[brightness(values) > top].tolist()), False)
+    return Classes(flat | set(values[brightness(values) > top].tolist()), False, flat)
 
 
 def has_soft_edges(codes: Floats) -> bool:
@@ -47,11 +49,10 @@ def is_shaded(levels: Floats, level: Floats) -> bool:
     return bool(between > max(_SHADED_SHARE, np.mean(levels >= level * 3 / 4)))
 
 
-def _soft_classes(coded: Coded, peak: int, known: Collection[int]) -> set[int]:
+def _soft_classes(coded: Coded, flat: set[int], peak: int, known: Collection[int]) -> set[int]:
     """The flat values, each taken for black, white or a known class if it is near one."""
     classes: set[int] = set()
     slack = max(peak // 8, 4)
-    flat = flat_values(coded.codes, 9)
     for code in sorted(flat, reverse=True):
         near = (other for other in (0, WHITE, *known, *classes) if distance(code, other) <= slack)
         classes.add(next(near, code))

@@ -59,6 +59,7 @@ def read_frames(
         return
     if unseen := read_mask.unseen_values():
         log.warning("No mask holds these --tool-values, which may be mistyped: %s.", unseen)
+    warned: set[Path] = set()
     for video in shares.values():
         if tool_values is None and len(video) >= SHORTEST_VIDEO:
             _refuse_inverted(video)
@@ -68,8 +69,8 @@ def read_frames(
                 "but if other masks have white borders, repaint its tools in one that you named."
             )
             log.warning(refuse("No tool in a whole video", list(video), fix))
-    in_warned_videos = {p for video in shares.values() if not any(video.values()) for p in video}
-    if strangers := [path for path in read_mask.census.strangers() if path not in in_warned_videos]:
+            warned.update(video)
+    if strangers := [path for path in read_mask.census.strangers() if path not in warned]:
         fix = "Taking them for tool-free: if they are not, add to --tool-values."
         log.warning(refuse("These hold only values that other masks lack", strangers, fix))
     everything = {path: share for video in shares.values() for path, share in video.items()}

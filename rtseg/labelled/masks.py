@@ -75,10 +75,10 @@ class MaskReader:
             )
 
     def _only_class(self, coded: Coded, levels: Floats, path: Path) -> Mask:
-        classes, is_soft = classes_in(coded, self._classes)
+        classes, is_soft, flat = classes_in(coded, self._classes)
         self._refuse_several(classes, path)
         # A thin 1 beside soft white is the brush's faint tail, unless other masks mark tools so.
-        if is_soft and not coded.is_lossy and 1 in flat_values(coded.codes, 9) - classes:
+        if is_soft and not coded.is_lossy and 1 in flat - classes:
             self._with_faint_patch = path
         if self._with_faint_patch and 1 in self._classes:
             self._refuse_several({1, WHITE}, self._with_faint_patch)

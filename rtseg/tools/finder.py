@@ -83,6 +83,7 @@ class ToolFinder:
         outline = trace(probability, canvas)
         silhouettes = find_silhouettes(outline, canvas)
         tracker = Tracker() if time_s is None else self._tracker
+        # Empty frames too, since the tracker takes the stream's rate from its calls.
         silhouettes, tracks = tracker.follow(silhouettes, canvas, time_s or 0.0)
         if outline is None or not silhouettes:
             return ()

@@ -39,8 +39,7 @@ def test_ids_last_while_tools_cross_and_swap_sizes():
 
 def test_an_id_outlasts_a_brief_occlusion_but_not_a_long_one():
     mask = shapes.shaft((0, 128), (140, 120)).mask
-    hidden = np.zeros_like(mask)
-    frames = follow([mask, *[HIDDEN] * 15, mask, *[hidden] * 45, mask])
+    frames = follow([mask, *[HIDDEN] * 15, mask, *[HIDDEN] * 45, mask])
     assert [tools[0].id for tools in frames if tools] == [1, 1, 2]
 
 
