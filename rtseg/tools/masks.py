@@ -54,8 +54,13 @@ def _faintest_tool(array: Floats) -> int:
     classes = np.flatnonzero(2 * in_patches > in_all + SMALLEST_CLASS * levels.size)
     strays = np.count_nonzero(2 * in_patches < in_all)
     is_lossy = strays > STRAY_LEVELS or np.count_nonzero(in_all) > len(classes) + SMALL_CLASSES
-    background = LIFTED_BLACK if is_lossy else classes.min(initial=LIFTED_BLACK)
-    return int(classes[classes > background].min(initial=WHITE))
+    if not is_lossy:
+        return int(classes[classes > classes.min(initial=LIFTED_BLACK)].min(initial=WHITE))
+    # A probability map's plateau fills patches too, but less of the picture than its slopes do.
+    for level in classes[classes > LIFTED_BLACK]:
+        if in_all[level] > in_all[level // 3 : level * 3 // 4].sum():
+            return int(level)
+    return WHITE
 
 
 def _likely_field(mask: Mask) -> Mask:

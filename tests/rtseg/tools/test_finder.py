@@ -191,6 +191,14 @@ def test_the_faint_plateau_of_a_wide_blur_is_no_class(blur, block):
     assert find_tools(soft) == find_tools(soft > 127) != []
 
 
+def test_an_unsure_region_of_an_8_bit_probability_map_is_no_class():
+    y, x = np.mgrid[:256, :256]
+    unsure = 0.4 * np.exp(-((np.hypot(x - 190, y - 50) / 50) ** 3))
+    probability = np.maximum(cv2.blur(SHAFT.mask.astype(float), (5, 5)), unsure)
+    levels = np.rint(cv2.resize(probability, None, fx=4, fy=4) * 255).astype(np.uint8)
+    assert find_tools(levels) == find_tools(levels > 127) != []
+
+
 def test_a_tool_has_no_point_where_opencv_finds_no_triangle(monkeypatch):
     def give_up(_):
         raise cv2.error
