@@ -9,7 +9,7 @@ from pathlib import Path
 
 PICTURE_FOLDER = re.compile(r"(left_|jpeg)?(images?|imgs?|frames?|pictures?)|rgb|raw|originals?")
 MASK_FOLDER = re.compile(
-    r"(binary_?|instruments?_)?(masks?|labels?|annotations?|segmentations?(class)?|segs?)"
+    r"(binary_?|instruments?_)?(masks?|labels?|annotations?|segmentations?(class(png)?)?|segs?)"
     r"|gt|ground[ _-]?truths?"
 )
 SPLIT_PREFIX = re.compile(r"^(train|training|val|valid|validation|test)[ _-]", re.IGNORECASE)
@@ -29,6 +29,7 @@ SURPLUS_BESIDE = {
     "parts_masks": "binary_masks",
     "instruments_masks": "binary_masks",
     "segmentationobject": "segmentationclass",
+    "segmentationobjectpng": "segmentationclasspng",
     "segmentationclassvisualization": "segmentationclass",
     "segmentationobjectvisualization": "segmentationclass",
 }

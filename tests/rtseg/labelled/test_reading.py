@@ -179,12 +179,16 @@ def test_masks_by_part_and_by_kind_give_way_to_binary_ones(tmp_path, caplog):
     assert not caplog.text
 
 
-def test_masks_by_instance_and_overlays_give_way_to_masks_by_class(tmp_path, caplog):
+@pytest.mark.parametrize("png", ["", "PNG"])
+def test_masks_by_instance_and_overlays_give_way_to_masks_by_class(tmp_path, caplog, png):
     save(tmp_path / "JPEGImages/a.jpg", tissue(64, 64))
-    for kind in ("Class", "Object", "ClassVisualization", "ObjectVisualization"):
+    for kind in (f"Class{png}", f"Object{png}", "ClassVisualization", "ObjectVisualization"):
         save(tmp_path / f"Segmentation{kind}/a.png", TOOL)
+    if png:  # as older LabelMe writes them
+        (tmp_path / "SegmentationClass").mkdir()
+        np.save(tmp_path / "SegmentationClass/a.npy", TOOL)
     (pair,) = find_pairs([tmp_path])
-    assert pair.masks == (tmp_path / "SegmentationClass/a.png",)
+    assert pair.masks == (tmp_path / f"SegmentationClass{png}/a.png",)
     assert not caplog.text
 
 
