@@ -7,7 +7,7 @@ import numpy as np
 
 from rtseg.arrays import Floats, Mask
 from rtseg.errors import InputError
-from rtseg.labelled.codes import Coded, is_colour, spelt
+from rtseg.labelled.codes import Coded, flat_values, is_colour, spelt
 
 _GRID = np.s_[::4, ::4]  # enough to meet all but the thinnest classes
 
@@ -21,7 +21,7 @@ class Census:
         self._as_tool: dict[int, Path] = {}
         self._as_background: dict[int, Path] = {}
         self._in_masks_with_tools: set[int] = set()
-        self._in_others: dict[Path, set[int]] = {}
+        self._in_others: dict[Path, tuple[set[int], set[int]]] = {}  # all values; those in patches
 
     def add(self, path: Path, coded: Coded, tools: Mask) -> None:
         codes = coded.codes[_GRID]
@@ -29,7 +29,7 @@ class Census:
         if tools.any():
             self._in_masks_with_tools |= background
         elif background:
-            self._in_others[path] = background
+            self._in_others[path] = background, flat_values(codes, 3)
         # Greys are left out: they may be class numbers, or the white of a 1-bit mask.
         self._as_background |= dict.fromkeys(filter(is_colour, background), path)
         if coded.indices is not None:
@@ -39,9 +39,13 @@ class Census:
         self._refuse_changed_palette()
 
     def strangers(self) -> list[Path]:
-        """The masks with no tool that share no value with those that have one."""
+        """The masks with no tool that have a patch, or all, in values that those with one lack."""
         usual = self._in_masks_with_tools
-        return [path for path, values in self._in_others.items() if not values & usual]
+        return [
+            path
+            for path, (values, in_patches) in self._in_others.items()
+            if in_patches - usual or not values & usual
+        ]
 
     def _refuse_changed_palette(self) -> None:
         if disputed := self._as_tool.keys() & self._as_background.keys():

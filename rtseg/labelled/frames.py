@@ -72,7 +72,7 @@ def read_frames(
             warned.update(video)
     if strangers := [path for path in read_mask.census.strangers() if path not in warned]:
         fix = "Taking them for tool-free: if they are not, add to --tool-values."
-        log.warning(refuse("These hold only values that other masks lack", strangers, fix))
+        log.warning(refuse("These hold values that no mask with a tool has", strangers, fix))
     everything = {path: share for video in shares.values() for path, share in video.items()}
     if tool_values is None:
         _refuse_inverted(everything)

@@ -87,11 +87,12 @@ def test_a_video_that_the_tool_values_miss_is_named(tmp_path, caplog):
 def test_a_mask_whose_values_an_editor_has_changed_is_named(tmp_path, caplog):
     organ = 2 * bar(row=8)
     masks = {"usual": TOOL + organ, "organ": organ, "empty": 0 * organ, "edited": 38 * TOOL}
+    masks["repainted"] = organ + 255 * bar(row=40, thickness=16)
     for name, mask in masks.items():
         save(tmp_path / f"images/{name}.png", tissue(64, 64))
         save(tmp_path / f"masks/{name}.png", mask.astype(np.uint8))
     list(read_frames(find_pairs([tmp_path]), "1"))
-    assert re.findall(r"(\w+)\.png", caplog.text) == ["edited"]
+    assert re.findall(r"(\w+)\.png", caplog.text) == ["edited", "repainted"]
 
 
 def test_tool_values_that_no_mask_holds_are_named_or_refused(tmp_path, caplog):
