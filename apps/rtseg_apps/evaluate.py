@@ -48,7 +48,6 @@ def evaluate(
     from rtseg import stream
     from rtseg.evaluation.flicker import flicker_tables
     from rtseg.evaluation.report import page
-    from rtseg.video.sources import open_source
 
     if not (data or flicker or vanishing_points):
         raise InputError("Nothing to score: name a folder of pictures and masks, or see --help.")
@@ -60,7 +59,7 @@ def evaluate(
         _check_report(report, overwrite)
         make_room_for(report)  # a bad path fails before the long work
     for video in flicker or ():
-        open_source(video).close()  # as does a video that cannot be read
+        _check_footage(video)
     sections: list[Section] = []
 
     def add(*new: Section) -> None:
@@ -102,6 +101,20 @@ def _check_report(report: Path, overwrite: bool) -> None:
         raise InputError(f"{report} exists: choose another name, or add --overwrite.")
     if find_spec("matplotlib") is None:
         raise InputError("--report needs the train extra: in the checkout, pip install '.[train]'.")
+
+
+def _check_footage(video: Path) -> None:
+    from rtseg.labelled.folders import refuse
+    from rtseg.labelled.names import MASK_ENDING
+    from rtseg.video.folders import is_picture
+    from rtseg.video.sources import open_source
+
+    source = open_source(video)
+    source.close()
+    pictures = filter(is_picture, source.files)
+    if masks := [path for path in pictures if MASK_ENDING.search(path.stem.lower())]:
+        fix = "Give --flicker a folder of pictures alone, or a video file."
+        raise refuse("These masks would be taken for frames", masks, fix)
 
 
 def _segmentation(

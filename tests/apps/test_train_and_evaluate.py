@@ -35,6 +35,14 @@ def test_tool_free_footage_is_scored_for_false_alarms(call, tmp_path):
     assert re.findall(r"<figcaption>(.*?): [\d,]+ px labelled<", page) == ["手術/a.png"]
 
 
+def test_flicker_is_not_measured_between_pictures_and_their_masks(call, tmp_path):
+    for name in ("a.png", "a_Mask.png"):
+        save(tmp_path / name, bar())
+    status, _, said = call(evaluate, "--flicker", tmp_path)
+    assert status == 2
+    assert re.search(r"taken for frames: \S*a_Mask\.png\. ", said)
+
+
 @pytest.mark.parametrize(
     ("command", "arguments", "cause"),
     [
