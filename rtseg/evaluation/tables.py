@@ -11,8 +11,7 @@ from rtseg.labelled.scores import FALSE_ALARM_SHARE
 from rtseg.table import Table
 
 BLOCKS = 10
-RESAMPLES = 2000
-FEWEST_FOR_INTERVAL = 5  # resampling fewer frames gives one that is far too narrow
+RESAMPLES = 10_000
 
 
 def segmentation_tables(marks: list[Mark]) -> list[Table]:
@@ -95,10 +94,12 @@ def _by_video(marks: list[Mark]) -> Table:
     for video, frames in _grouped(marks, lambda mark: mark.video).items():
         means = [f"{dice_of(frames, name).mean():.3f}" for name in SHOWN]
         low, high = interval(dice_of(frames, "auto"))
-        span = f"{low:.3f} to {high:.3f}" if len(frames) >= FEWEST_FOR_INTERVAL else "–"
-        rows.append([video, str(len(frames)), *means, span])
+        rows.append([video, str(len(frames)), *means, f"{low:.3f} to {high:.3f}"])
     header = ["", "frames", *SHOWN, "95% interval of auto"]
-    note = "The interval resamples runs of neighbouring frames, since those are alike."
+    note = (
+        "The interval resamples runs of neighbouring frames, since those are alike, and allows "
+        "for a failure that so few frames may have missed."
+    )
     return Table("Mean Dice by video", header, rows, note)
 
 
@@ -111,9 +112,12 @@ def _false_alarms(empty: list[Mark]) -> Table:
     return Table("False alarms by video", ["", "tool-free frames", *SHOWN], rows, note)
 
 
-def interval(values: Floats) -> Floats:
-    """The mean's 95% interval, by a block bootstrap."""
-    blocks = np.array_split(values, min(BLOCKS, len(values)))
-    sums, counts = np.array([(block.sum(), len(block)) for block in blocks]).T
-    drawn = np.random.default_rng(0).integers(len(blocks), size=(RESAMPLES, len(blocks)))
-    return np.percentile(sums[drawn].sum(1) / counts[drawn].sum(1), [2.5, 97.5])
+def interval(dice: Floats) -> tuple[float, float]:
+    """The mean's 95% interval, by a Bayesian block bootstrap with one imagined frame, which scores
+    0 for the lower end and 1 for the upper. Without it, a few good frames promise too much."""
+    blocks = np.array_split(dice, min(BLOCKS, len(dice)))
+    weights = np.random.default_rng(0).exponential(size=(RESAMPLES, len(blocks) + 1))
+    frames = weights @ [*map(len, blocks), 1]
+    sums = [block.sum() for block in blocks]
+    worst, best = (weights @ [*sums, imagined] / frames for imagined in (0, 1))
+    return float(np.percentile(worst, 2.5)), float(np.percentile(best, 97.5))

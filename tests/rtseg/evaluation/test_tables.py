@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from rtseg.evaluation.marks import SELECTORS, SHOWN, STRATEGIES, Mark
 from rtseg.evaluation.plots import segmentation_plots
@@ -43,6 +44,15 @@ def test_a_group_is_named_for_its_videos_without_their_numbers():
 def test_an_interval_widens_when_neighbouring_frames_are_alike():
     runs = np.repeat([0.2, 0.9] * 5, 20)
     assert np.ptp(interval(runs)) > 2 * np.ptp(interval(np.random.default_rng(0).permutation(runs)))
+
+
+@pytest.mark.parametrize("frames", [1, 10, 50])
+def test_an_interval_holds_the_mean_though_failures_are_rare(frames):
+    rng = np.random.default_rng(0)
+    video = rng.uniform(0.85, 0.95, 1000) * (rng.random(1000) > 0.06)
+    lows, highs = np.array([interval(rng.choice(video, frames)) for _ in range(60)]).T
+    assert np.mean((lows < video.mean()) & (video.mean() < highs)) > 0.93
+    assert np.median(highs - lows) < 2 / frames**0.5
 
 
 def test_names_stay_text_in_the_report():
