@@ -7,6 +7,9 @@ from rtseg.arrays import Floats, Mask
 from rtseg.segmentation.model import CNN_SELECTOR_SIZE
 from rtseg.segmentation.prediction import Prediction
 
+SURE = 0.95
+SPECK = 8  # pixels at half size; a few marked ones are no large share of anything
+MISSED_SHARES = 2
 SHAPE_FEATURES = (
     "components",
     "tool share",
@@ -66,16 +69,25 @@ def mask_stack(prediction: Prediction) -> Floats:
     )
 
 
-def dispute_features(prediction: Prediction) -> Floats:
-    """How much each pathway marks alone, whether their mean sides with it, and how sure both are.
+def missed_shares(prediction: Prediction) -> Floats:
+    """Of all that is marked, the share that rect is sure of and polar misses, and the reverse.
 
-    Areas are shares of all that is marked, as they count in Dice.
+    A pathway overlooks a whole tool more often than it is sure of one that is not there.
     """
+    rect, polar = prediction.rect[::2, ::2], prediction.polar[::2, ::2]
+    marked = np.count_nonzero((rect > 0.5) | (polar > 0.5)) + SPECK
+    missed = (rect > SURE) & (polar < 0.5), (polar > SURE) & (rect < 0.5)
+    return np.array([np.count_nonzero(pixels) / marked for pixels in missed], np.float32)
+
+
+def dispute_features(prediction: Prediction) -> Floats:
+    """What `auto` sees in model folders from 0.1.0: how much each pathway marks alone, whether
+    their mean sides with it, and how sure both are."""
     rect, polar = prediction.rect[::2, ::2].ravel(), prediction.polar[::2, ::2].ravel()
     touched = np.flatnonzero(rect + polar > 0.1)
     rect, polar = rect[touched], polar[touched]
     votes = (rect > 0.5) + 2 * (polar > 0.5) + 4 * (rect + polar > 1)
-    marked = np.count_nonzero(votes) + 8
+    marked = np.count_nonzero(votes) + SPECK
     # Marked by: rect alone; polar alone; rect and the mean; polar and the mean.
     disputed = [1, 2, 5, 6]
     sums = [np.bincount(votes, weights, 8)[disputed] for weights in (None, rect, polar)]

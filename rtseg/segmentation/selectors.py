@@ -9,7 +9,13 @@ import numpy as np
 from rtseg.arrays import Floats
 from rtseg.engines import load_engine
 from rtseg.model_folder import Tensors
-from rtseg.segmentation.features import dispute_features, mask_stack, published_features
+from rtseg.segmentation.features import (
+    MISSED_SHARES,
+    dispute_features,
+    mask_stack,
+    missed_shares,
+    published_features,
+)
 from rtseg.segmentation.model import Model
 from rtseg.segmentation.prediction import PATHWAYS, Pathway, Prediction
 from rtseg_engines import Engine
@@ -41,7 +47,8 @@ def perceptron(weights: Tensors, features: Floats) -> Floats:
 
 
 def _auto(weights: Tensors, prediction: Prediction) -> Floats:
-    return np.array([*perceptron(weights, dispute_features(prediction)), 0], np.float32)
+    features = missed_shares if len(weights["mean"]) == MISSED_SHARES else dispute_features
+    return np.array([*perceptron(weights, features(prediction)), 0], np.float32)
 
 
 def _features(weights: Tensors, prediction: Prediction) -> Floats:

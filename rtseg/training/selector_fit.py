@@ -7,29 +7,41 @@ learn, it comes out as the pathway that is best on average.
 
 import copy
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from rtseg.arrays import Floats
 from rtseg.model_folder import Tensors
-from rtseg.segmentation.model import CNN_SELECTOR_SIZE, stored
+from rtseg.segmentation.model import CNN_SELECTOR_SIZE, Model, stored
 from rtseg.segmentation.networks import selector_cnn
+from rtseg.segmentation.selectors import perceptron
 from rtseg.training.trials import Trial
 
 FOLDS = 4
-PENALTIES = (1.0, 0.1, 0.03, 0.01, 0.003)  # strongest first, which wins a tie
 WORTHWHILE_DICE = 2e-4
-# Gains are clipped to this in a fit. Otherwise a few frames that one pathway misses outright
-# teach a selector to believe whichever marks more, and false alarms go up.
+# The published selectors' gains are clipped to this. They cannot see how sure a pathway is, so a
+# few outright misses would teach them to believe whichever marks more, and false alarms would rise.
 LARGEST_GAIN = 0.1
 STEADINESS = 0.003  # in Dice; the blend flickers less in video, so it wins near ties
 CNN_EPOCHS = 8
 
 
-def fit_selectors(trials: Sequence[Trial], seed: int) -> Tensors:
+class Design(NamedTuple):
+    hidden: int
+    largest_gain: float
+    penalties: tuple[float, ...]  # strongest first, which wins a tie
+
+
+PUBLISHED = Design(100, LARGEST_GAIN, (1.0, 0.1, 0.03, 0.01, 0.003))
+AUTO = Design(16, 1.0, (0.1, 1e-3, 3e-4, 1e-4))
+
+
+def fit_selectors(trials: Sequence[Trial], seed: int, start: Model | None = None) -> Tensors:
+    """`start`'s `auto` stays unless a new one picks better: a few frames hold too few misses."""
+
     def stacked(name: str) -> Tensor:
         return torch.from_numpy(np.stack([getattr(trial, name) for trial in trials]))
 
@@ -40,9 +52,10 @@ def fit_selectors(trials: Sequence[Trial], seed: int) -> Tensors:
     fold = frames * FOLDS // (frames.max() + 1)
     rect_gain = dice[:, :1] - dice[:, 1:2]
     gains_over_blend = dice[:, :2] - dice[:, 2:] - STEADINESS
+    inherited = start.selector("auto") if start else None
     fitted = {
-        "features": _best_perceptron(stacked("published"), rect_gain, fold, hidden=100),
-        "auto": _best_perceptron(stacked("dispute"), gains_over_blend, fold, hidden=16),
+        "features": _best_perceptron(stacked("published"), rect_gain, fold, PUBLISHED),
+        "auto": _best_perceptron(stacked("missed"), gains_over_blend, fold, AUTO, inherited),
         "cnn": _fit_cnn(stacked("masks"), rect_gain, fold),
     }
     return {f"{name}.{key}": value for name, part in fitted.items() for key, value in part.items()}
@@ -55,19 +68,23 @@ def _gain(predicted: Tensor, gains: Tensor) -> float:
 
 
 def _best_perceptron(
-    features: Tensor, gains: Tensor, fold: Tensor, hidden: int
-) -> dict[str, Floats]:
+    features: Tensor, gains: Tensor, fold: Tensor, design: Design, inherited: Tensors | None = None
+) -> Tensors:
     mean, std = features.mean(0), features.std(0, correction=0) + 1e-3
     scaled = (features - mean) / std
-    best_penalty, best_gain = PENALTIES[0], -np.inf
-    for penalty in PENALTIES:
+    best_penalty, best_gain = design.penalties[0], -np.inf
+    for penalty in design.penalties:
         gain = 0.0
         for left_out in (fold == index for index in range(FOLDS)):
-            weights = _fit_perceptron(scaled[~left_out], gains[~left_out], hidden, penalty)
+            weights = _fit_perceptron(scaled[~left_out], gains[~left_out], design, penalty)
             gain += _gain(_perceptron(weights, scaled[left_out]), gains[left_out]) / len(gains)
         if gain > best_gain + WORTHWHILE_DICE:
             best_penalty, best_gain = penalty, gain
-    weights = _fit_perceptron(scaled, gains, hidden, best_penalty) | {"mean": mean, "std": std}
+    if inherited and len(inherited["mean"]) == len(mean):
+        predicted = torch.tensor(np.array([perceptron(inherited, row) for row in features.numpy()]))
+        if _gain(predicted, gains) / len(gains) + WORTHWHILE_DICE > best_gain:
+            return inherited
+    weights = _fit_perceptron(scaled, gains, design, best_penalty) | {"mean": mean, "std": std}
     return {name: value.detach().numpy() for name, value in weights.items()}
 
 
@@ -77,9 +94,10 @@ def _perceptron(weights: dict[str, Tensor], scaled: Tensor) -> Tensor:
 
 
 def _fit_perceptron(
-    scaled: Tensor, gains: Tensor, hidden: int, penalty: float
+    scaled: Tensor, gains: Tensor, design: Design, penalty: float
 ) -> dict[str, Tensor]:
-    targets = (gains / LARGEST_GAIN).clip(-1, 1)
+    hidden, largest, _ = design
+    targets = (gains / largest).clip(-1, 1)
     weights = {
         "hidden": 0.1 * torch.randn(hidden, scaled.shape[1]),
         "hidden_bias": 0.5 * torch.randn(hidden),
@@ -98,8 +116,8 @@ def _fit_perceptron(
 
     optimiser.step(closure)
     # What was clipped still counts towards which pathway is best on average.
-    bias = weights["output_bias"] * LARGEST_GAIN + (gains - targets * LARGEST_GAIN).mean(0)
-    return weights | {"output": weights["output"] * LARGEST_GAIN, "output_bias": bias}
+    bias = weights["output_bias"] * largest + (gains - targets * largest).mean(0)
+    return weights | {"output": weights["output"] * largest, "output_bias": bias}
 
 
 def _fit_cnn(masks: Tensor, rect_gain: Tensor, fold: Tensor) -> Tensors:

@@ -95,7 +95,7 @@ def train(job: Job, track: Track, say: Callable[[str], None]) -> Model:
         say(f"Held-out Dice, {pathway}: {dice:.3f}{change}")
     if job.start is None or len(held_out) >= FRAMES_TO_REFIT:
         say("Fitting the selectors.")
-        selectors = fit_selectors(trials, recipe.seed)
+        selectors = fit_selectors(trials, recipe.seed, job.start)
     else:
         say("Too few frames are held out to fit selectors: keeping the starting model's.")
         selectors = job.start.selectors

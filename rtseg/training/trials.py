@@ -9,7 +9,7 @@ from torch import nn
 
 from rtseg.arrays import Floats, Mask
 from rtseg.labelled.scores import FALSE_ALARM_SHARE, dice
-from rtseg.segmentation.features import dispute_features, mask_stack, published_features
+from rtseg.segmentation.features import mask_stack, missed_shares, published_features
 from rtseg.segmentation.pathways import predict
 from rtseg.segmentation.prediction import PATHWAYS
 from rtseg.training.compose import reframe
@@ -29,7 +29,7 @@ class Trial:
     reported: bool  # it holds a tool, and is not turned or spoilt
     dice: Floats  # of each of PATHWAYS
     published: Floats
-    dispute: Floats
+    missed: Floats
     masks: Floats
 
 
@@ -67,7 +67,7 @@ def run_trials(
                 reported=not variant and bool(truth.any()),
                 dice=np.array(scores, np.float32),
                 published=published_features(prediction),
-                dispute=dispute_features(prediction),
+                missed=missed_shares(prediction),
                 masks=mask_stack(prediction),
             )
 

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
 from rtseg.segmentation.features import SHAPE_FEATURES, shape_features
 from rtseg.segmentation.model import Model
+from rtseg.segmentation.prediction import PATHWAYS
 from rtseg.segmentation.selectors import SteadyPick, load_selector
 from scenes import bar, prediction_of
 
@@ -38,6 +41,24 @@ def test_selectors_score_empty_and_full_masks(name, fill):
     mask = np.full((256, 256), fill)
     scores = load_selector(name, Model.load())(prediction_of(mask, mask))
     assert np.isfinite(scores[:2]).all()
+
+
+@pytest.mark.parametrize(
+    ("rect", "polar", "wanted"),
+    [(0, 1, "polar"), (1, 0, "rect"), (0, 0.7, "blend"), (1, 1, "blend"), (0, 0, "blend")],
+)
+def test_the_shipped_auto_believes_a_pathway_that_alone_is_sure_of_a_tool(rect, polar, wanted):
+    scores = load_selector("auto", Model.load())(prediction_of(rect * bar(), polar * bar()))
+    assert PATHWAYS[scores.argmax()] == wanted
+
+
+def test_an_auto_selector_from_the_first_release_scores_as_it_did():
+    layers = {"hidden": np.linspace(-1, 1, 30).reshape(2, 15), "output": np.eye(2)}
+    rest = {"mean": np.zeros(15), "std": np.ones(15), "hidden_bias": 0, "output_bias": 0}
+    model = replace(Model.load(), selectors={f"auto.{k}": v for k, v in (layers | rest).items()})
+    rect, polar = 0.9 * bar(length=60) + 0.6 * bar(row=8), 0.7 * bar(length=20) + bar(row=50)
+    scores = load_selector("auto", model)(prediction_of(rect, polar))
+    assert scores == pytest.approx([-0.96447, 0.22775, 0], abs=1e-5)
 
 
 def test_the_pick_ignores_near_ties_and_follows_a_clear_lead():

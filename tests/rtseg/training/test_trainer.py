@@ -9,7 +9,7 @@ from rtseg.errors import InputError, RunError
 from rtseg.labelled.folders import Pair, find_pairs
 from rtseg.labelled.frames import read_frames
 from rtseg.labelled.scores import dice
-from rtseg.segmentation.features import dispute_features, mask_stack, published_features
+from rtseg.segmentation.features import mask_stack, missed_shares, published_features
 from rtseg.segmentation.model import Model
 from rtseg.segmentation.selectors import load_selector
 from rtseg.training import checkpoint, descent, merging
@@ -193,7 +193,7 @@ def test_fitted_selectors_learn_to_avoid_the_pathway_that_lost_the_tool():
         prediction, winner = case(index)
         scores = np.array([0.3, 0.3, 0.6], np.float32)
         scores[winner] = 1
-        features = (f(prediction) for f in (published_features, dispute_features, mask_stack))
+        features = (f(prediction) for f in (published_features, missed_shares, mask_stack))
         trials.append(Trial(index, True, scores, *features))
     model = replace(Model.load(), selectors=fit_selectors(trials, seed=0))
     for name in ("features", "auto"):
@@ -207,7 +207,7 @@ def test_fitted_selectors_learn_to_avoid_the_pathway_that_lost_the_tool():
 def test_with_nothing_to_learn_selectors_take_the_pathway_that_is_best_on_average():
     """Polar wins a little on most frames, and loses a few outright."""
     rng, prediction = np.random.default_rng(0), prediction_of(bar(), bar())
-    features = [f(prediction) for f in (published_features, dispute_features, mask_stack)]
+    features = [f(prediction) for f in (published_features, missed_shares, mask_stack)]
     scores = [(0.9, 0.1, 0.3) if rng.random() < 0.1 else (0.88, 0.9, 0.9) for _ in range(64)]
     trials = [Trial(index, True, np.float32(each), *features) for index, each in enumerate(scores)]
     model = replace(Model.load(), selectors=fit_selectors(trials, seed=0))
@@ -219,7 +219,18 @@ def test_with_nothing_to_learn_selectors_take_the_pathway_that_is_best_on_averag
 
 def test_auto_takes_the_steadier_blend_on_a_near_tie():
     prediction = prediction_of(bar(), bar())
-    features = [f(prediction) for f in (published_features, dispute_features, mask_stack)]
+    features = [f(prediction) for f in (published_features, missed_shares, mask_stack)]
     trials = [Trial(index, True, np.float32([0.901, 0.8, 0.9]), *features) for index in range(8)]
     model = replace(Model.load(), selectors=fit_selectors(trials, seed=0))
     assert load_selector("auto", model)(prediction).argmax() == 2
+
+
+@pytest.mark.parametrize(("agreeing", "wanted"), [((0.9, 0.88, 0.9), 1), ((0.9, 0.5, 0.7), 0)])
+def test_fine_tuning_keeps_auto_unless_its_frames_teach_a_better_one(agreeing, wanted):
+    """None of them shows a missed tool, so a new selector cannot know what to do about one."""
+    features = [
+        f(prediction_of(bar(), bar())) for f in (published_features, missed_shares, mask_stack)
+    ]
+    trials = [Trial(index, True, np.float32(agreeing), *features) for index in range(8)]
+    model = replace(Model.load(), selectors=fit_selectors(trials, 0, Model.load()))
+    assert load_selector("auto", model)(prediction_of(0 * bar(), bar())).argmax() == wanted
