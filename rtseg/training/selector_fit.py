@@ -27,6 +27,9 @@ WORTHWHILE_DICE = 2e-4
 LARGEST_GAIN = 0.1
 STEADINESS = 0.003  # in Dice; the blend flickers less in video, so it wins near ties
 CNN_EPOCHS = 8
+# About one frame in 100 shows a missed tool. Fitted to a few, `auto` flaps or prefers the miss.
+FRAMES_TO_LEARN_MISSES = 200
+CLEAR_LEAD = 0.003  # in Dice, over an inherited selector; luck gives the best of a few fits less
 
 
 class Design(NamedTuple):
@@ -37,10 +40,11 @@ class Design(NamedTuple):
 
 PUBLISHED = Design(100, LARGEST_GAIN, (1.0, 0.1, 0.03, 0.01, 0.003))
 AUTO = Design(16, 1.0, (0.1, 1e-3, 3e-4, 1e-4))
+CONSTANT_AUTO = AUTO._replace(penalties=AUTO.penalties[:1])
 
 
 def fit_selectors(trials: Sequence[Trial], seed: int, start: Model | None = None) -> Tensors:
-    """`start`'s `auto` stays unless a new one picks better: a few frames hold too few misses."""
+    """`start`'s `auto` stays if it has today's inputs, unless a new one picks clearly better."""
 
     def stacked(name: str) -> Tensor:
         return torch.from_numpy(np.stack([getattr(trial, name) for trial in trials]))
@@ -53,9 +57,10 @@ def fit_selectors(trials: Sequence[Trial], seed: int, start: Model | None = None
     rect_gain = dice[:, :1] - dice[:, 1:2]
     gains_over_blend = dice[:, :2] - dice[:, 2:] - STEADINESS
     inherited = start.selector("auto") if start else None
+    auto = AUTO if frames.max() + 1 >= FRAMES_TO_LEARN_MISSES else CONSTANT_AUTO
     fitted = {
         "features": _best_perceptron(stacked("published"), rect_gain, fold, PUBLISHED),
-        "auto": _best_perceptron(stacked("missed"), gains_over_blend, fold, AUTO, inherited),
+        "auto": _best_perceptron(stacked("missed"), gains_over_blend, fold, auto, inherited),
         "cnn": _fit_cnn(stacked("masks"), rect_gain, fold),
     }
     return {f"{name}.{key}": value for name, part in fitted.items() for key, value in part.items()}
@@ -82,7 +87,7 @@ def _best_perceptron(
             best_penalty, best_gain = penalty, gain
     if inherited and len(inherited["mean"]) == len(mean):
         predicted = torch.tensor(np.array([perceptron(inherited, row) for row in features.numpy()]))
-        if _gain(predicted, gains) / len(gains) + WORTHWHILE_DICE > best_gain:
+        if _gain(predicted, gains) / len(gains) + CLEAR_LEAD > best_gain:
             return inherited
     weights = _fit_perceptron(scaled, gains, design, best_penalty) | {"mean": mean, "std": std}
     return {name: value.detach().numpy() for name, value in weights.items()}

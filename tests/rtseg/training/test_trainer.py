@@ -189,7 +189,7 @@ def test_fitted_selectors_learn_to_avoid_the_pathway_that_lost_the_tool():
         return prediction_of(*((whole, part) if index % 2 else (part, whole))), 1 - index % 2
 
     trials = []
-    for index in range(160):
+    for index in range(200):
         prediction, winner = case(index)
         scores = np.array([0.3, 0.3, 0.6], np.float32)
         scores[winner] = 1
@@ -234,3 +234,15 @@ def test_fine_tuning_keeps_auto_unless_its_frames_teach_a_better_one(agreeing, w
     trials = [Trial(index, True, np.float32(agreeing), *features) for index in range(8)]
     model = replace(Model.load(), selectors=fit_selectors(trials, 0, Model.load()))
     assert load_selector("auto", model)(prediction_of(0 * bar(), bar())).argmax() == wanted
+
+
+def test_a_few_frames_do_not_teach_auto_to_prefer_a_missed_tool():
+    def trial(index, polar, scores):
+        prediction = prediction_of(0 * bar(), polar)
+        features = (f(prediction) for f in (published_features, missed_shares, mask_stack))
+        return Trial(index, True, np.float32(scores), *features)
+
+    trials = [trial(index, bar(), (1, 0.7, 0.9)) for index in range(0, 24, 6)]
+    trials += [trial(index, 0 * bar(), (0.85, 0.85, 0.9)) for index in range(24)]
+    model = replace(Model.load(), selectors=fit_selectors(trials, seed=0))
+    assert load_selector("auto", model)(prediction_of(0 * bar(), bar())).argmax() == 2
