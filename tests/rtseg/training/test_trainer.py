@@ -183,6 +183,11 @@ def test_the_faster_depthwise_gradient_is_the_true_one(kernel):
     torch.testing.assert_close(torch.autograd.grad(layer(features).square().sum(), wanted), plain)
 
 
+def trial_of(order, prediction, scores):
+    features = (f(prediction) for f in (published_features, missed_shares, mask_stack))
+    return Trial(order, True, np.float32(scores), *features)
+
+
 def test_fitted_selectors_learn_to_avoid_the_pathway_that_lost_the_tool():
     def case(index):
         whole, part = bar(row=8 + index * 7 % 48, length=60), bar(row=8 + index * 7 % 48, length=9)
@@ -193,8 +198,7 @@ def test_fitted_selectors_learn_to_avoid_the_pathway_that_lost_the_tool():
         prediction, winner = case(index)
         scores = np.array([0.3, 0.3, 0.6], np.float32)
         scores[winner] = 1
-        features = (f(prediction) for f in (published_features, missed_shares, mask_stack))
-        trials.append(Trial(index, True, scores, *features))
+        trials.append(trial_of(index, prediction, scores))
     model = replace(Model.load(), selectors=fit_selectors(trials, seed=0))
     for name in ("features", "auto"):
         selector = load_selector(name, model)
@@ -207,9 +211,8 @@ def test_fitted_selectors_learn_to_avoid_the_pathway_that_lost_the_tool():
 def test_with_nothing_to_learn_selectors_take_the_pathway_that_is_best_on_average():
     """Polar wins a little on most frames, and loses a few outright."""
     rng, prediction = np.random.default_rng(0), prediction_of(bar(), bar())
-    features = [f(prediction) for f in (published_features, missed_shares, mask_stack)]
     scores = [(0.9, 0.1, 0.3) if rng.random() < 0.1 else (0.88, 0.9, 0.9) for _ in range(64)]
-    trials = [Trial(index, True, np.float32(each), *features) for index, each in enumerate(scores)]
+    trials = [trial_of(index, prediction, each) for index, each in enumerate(scores)]
     model = replace(Model.load(), selectors=fit_selectors(trials, seed=0))
     assert [load_selector(name, model)(prediction).argmax() for name in ("features", "auto")] == [
         0,
@@ -219,8 +222,7 @@ def test_with_nothing_to_learn_selectors_take_the_pathway_that_is_best_on_averag
 
 def test_auto_takes_the_steadier_blend_on_a_near_tie():
     prediction = prediction_of(bar(), bar())
-    features = [f(prediction) for f in (published_features, missed_shares, mask_stack)]
-    trials = [Trial(index, True, np.float32([0.901, 0.8, 0.9]), *features) for index in range(8)]
+    trials = [trial_of(index, prediction, (0.901, 0.8, 0.9)) for index in range(8)]
     model = replace(Model.load(), selectors=fit_selectors(trials, seed=0))
     assert load_selector("auto", model)(prediction).argmax() == 2
 
@@ -228,21 +230,14 @@ def test_auto_takes_the_steadier_blend_on_a_near_tie():
 @pytest.mark.parametrize(("agreeing", "wanted"), [((0.9, 0.88, 0.9), 1), ((0.9, 0.5, 0.7), 0)])
 def test_fine_tuning_keeps_auto_unless_its_frames_teach_a_better_one(agreeing, wanted):
     """None of them shows a missed tool, so a new selector cannot know what to do about one."""
-    features = [
-        f(prediction_of(bar(), bar())) for f in (published_features, missed_shares, mask_stack)
-    ]
-    trials = [Trial(index, True, np.float32(agreeing), *features) for index in range(8)]
+    trials = [trial_of(index, prediction_of(bar(), bar()), agreeing) for index in range(8)]
     model = replace(Model.load(), selectors=fit_selectors(trials, 0, Model.load()))
     assert load_selector("auto", model)(prediction_of(0 * bar(), bar())).argmax() == wanted
 
 
 def test_a_few_frames_do_not_teach_auto_to_prefer_a_missed_tool():
-    def trial(index, polar, scores):
-        prediction = prediction_of(0 * bar(), polar)
-        features = (f(prediction) for f in (published_features, missed_shares, mask_stack))
-        return Trial(index, True, np.float32(scores), *features)
-
-    trials = [trial(index, bar(), (1, 0.7, 0.9)) for index in range(0, 24, 6)]
-    trials += [trial(index, 0 * bar(), (0.85, 0.85, 0.9)) for index in range(24)]
+    missed, empty = prediction_of(0 * bar(), bar()), prediction_of(0 * bar(), 0 * bar())
+    trials = [trial_of(index, missed, (1, 0.7, 0.9)) for index in range(0, 24, 6)]
+    trials += [trial_of(index, empty, (0.85, 0.85, 0.9)) for index in range(24)]
     model = replace(Model.load(), selectors=fit_selectors(trials, seed=0))
-    assert load_selector("auto", model)(prediction_of(0 * bar(), bar())).argmax() == 2
+    assert load_selector("auto", model)(missed).argmax() == 2
