@@ -34,6 +34,8 @@ def read_codes(path: Path) -> Coded:
             if image.mode in ("RGB", "RGBA") and not coded.codes.any() and _is_in_low_bytes(path):
                 raise InputError(f"The mask {path} is too faint for 16-bit colour: save it grey.")
             is_lossy_webp = image.format == "WEBP" and b"VP8L" not in path.read_bytes()
+            if is_lossy_webp and _is_black_but_for_first_block(coded.codes):
+                coded.codes.fill(0)
             return coded._replace(is_lossy=image.format == "JPEG" or is_lossy_webp)
     except InputError:
         raise
@@ -94,6 +96,12 @@ def _is_in_low_bytes(path: Path) -> bool:
     """Of 16-bit colour, Pillow reads only the high ones."""
     pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR)
     return pixels is not None and pixels.dtype == np.uint16 and bool(0 < pixels.max() <= WHITE)
+
+
+def _is_black_but_for_first_block(codes: Floats) -> bool:
+    """WebP predicts that block from grey, and at its default quality does not quite reach black."""
+    first = codes[:16, :16]
+    return bool(np.count_nonzero(first) == np.count_nonzero(codes) and brightness(first).max() < 8)
 
 
 def _channel(codes: Floats | int, channel: int) -> Floats:

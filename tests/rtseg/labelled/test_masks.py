@@ -160,6 +160,16 @@ def test_a_mask_that_would_be_misread_is_refused(tmp_path, name, mask, tool_valu
         MaskReader(tool_values)(save(tmp_path / name, mask.astype(np.uint8)))
 
 
+@pytest.mark.parametrize("quality", [60, 75])
+def test_a_black_webp_has_no_tool_but_a_faint_one_is_refused(tmp_path, quality):
+    path = tmp_path / "mask.webp"
+    Image.new("L", (64, 64)).save(path, quality=quality)
+    assert not MaskReader()(path).any()
+    Image.fromarray(bar(thickness=32) * np.uint8(12)).save(path, quality=quality)
+    with pytest.raises(InputError, match="too faint"):
+        MaskReader()(path)
+
+
 def test_several_classes_need_the_tool_named(tmp_path):
     indices = TOOL * 2 + bar(row=8)
     path = save(tmp_path / "m.png", palette(indices, [0, 0, 0, 255, 0, 0, 0, 255, 0]))
