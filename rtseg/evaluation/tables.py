@@ -12,6 +12,7 @@ from rtseg.table import Table
 
 BLOCKS = 10
 RESAMPLES = 10_000
+SMALLEST_GAP = 0.002  # in Dice; a share of less runs to thousands of per cent, and means nothing
 
 
 def segmentation_tables(marks: list[Mark]) -> list[Table]:
@@ -54,18 +55,19 @@ def _by_group(marks: list[Mark]) -> Table:
 def _overall(with_tool: list[Mark], empty: list[Mark]) -> Table:
     best = dice_of(with_tool, HINDSIGHT).mean()
     fixed = max(dice_of(with_tool, pathway).mean() for pathway in ("rect", "polar"))
-    rows = []
+    gap, rows = best - fixed, []
     for strategy in STRATEGIES:
         dice = dice_of(with_tool, strategy)
         iou = dice / (2 - dice)
         figures = [dice.mean(), np.median(dice), iou.mean(), np.median(iou), best - dice.mean()]
         alarms = sum(mark.is_false_alarm(strategy) for mark in empty)
-        gain = _share(dice.mean() - fixed, best - fixed)
+        gain = _share(dice.mean() - fixed, gap if gap >= SMALLEST_GAP else 0)
         rows.append([strategy, *(f"{x:.4f}" for x in figures), gain, f"{alarms} of {len(empty)}"])
     header = ["", "Dice", "median", "IoU", "median", "regret", "gain", "false alarms"]
     note = (
         "Hindsight takes the better of rect and polar on each frame. Regret is its Dice less the "
-        "strategy's. Gain is the share won of the gap from the better fixed pathway to hindsight. "
+        "strategy's. Gain is the share won of the gap from the better fixed pathway to hindsight, "
+        f"if that is {SMALLEST_GAP} or more. "
         f"A false alarm marks over {FALSE_ALARM_SHARE:.1%} of a tool-free frame."
     )
     return Table("All frames", header, rows, note)

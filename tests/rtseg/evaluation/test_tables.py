@@ -36,6 +36,12 @@ def test_regret_gain_picks_and_false_alarms_add_up():
     assert picks["auto"] == ["0%", "67%", "50%", "100%", "100%", "50%"]
 
 
+def test_no_gain_is_given_where_there_is_next_to_nothing_to_win():
+    marks = [mark("op", 0.9, 0.5, "polar"), mark("op", 0.8, 0.801, "polar")]
+    overall = segmentation_tables(marks)[1]
+    assert {row[overall.header.index("gain")] for row in overall.rows} == {"–"}
+
+
 def test_a_group_is_named_for_its_videos_without_their_numbers():
     groups = [mark(video, 1, 1, "rect").group for video in ("op_1", "op/2", "op 3", "4")]
     assert groups == ["op", "op", "op", "4"]
