@@ -96,6 +96,8 @@ def train(job: Job, track: Track, say: Callable[[str], None]) -> Model:
     if job.start is None or len(held_out) >= FRAMES_TO_REFIT:
         say("Fitting the selectors.")
         selectors = fit_selectors(trials, recipe.seed, job.start)
+        if job.start and selectors["auto.output"] is job.start.selectors["auto.output"]:
+            say("A new auto selector is not clearly better: keeping the starting model's.")
     else:
         say("Too few frames are held out to fit selectors: keeping the starting model's.")
         selectors = job.start.selectors

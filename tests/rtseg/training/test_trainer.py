@@ -12,7 +12,7 @@ from rtseg.labelled.scores import dice
 from rtseg.segmentation.features import mask_stack, missed_shares, published_features
 from rtseg.segmentation.model import Model
 from rtseg.segmentation.selectors import load_selector
-from rtseg.training import checkpoint, descent, merging
+from rtseg.training import checkpoint, descent, merging, selector_fit, trainer
 from rtseg.training.depthwise import speed_up_depthwise
 from rtseg.training.examples import Example, split
 from rtseg.training.recipe import PRESETS, Recipe
@@ -147,6 +147,18 @@ def test_a_test_folder_is_held_out_and_scored_before_and_after(job):
     _, said = run(replace(job, recipe=replace(TINY, hold_out=0.15)))
     assert said[0] == "Training on 6 frames; 6 are held out, from Test."
     assert sum("before training" in line for line in said) == 3
+
+
+@pytest.mark.parametrize(("lead", "is_kept"), [(1, True), (-1, False)])
+def test_a_run_says_whether_auto_was_kept(job, monkeypatch, lead, is_kept):
+    monkeypatch.setattr(trainer, "FRAMES_TO_REFIT", 6)
+    monkeypatch.setattr(trainer, "variants_of", lambda *_: 1)
+    monkeypatch.setattr(selector_fit, "CLEAR_LEAD", lead)
+    model, said = run(replace(job, recipe=replace(TINY, steps=0, hold_out=0.5)))
+    assert ("keeping the starting model's" in said[-1]) == is_kept
+    assert (
+        np.array_equal(*(each.selectors["auto.output"] for each in (model, job.start))) == is_kept
+    )
 
 
 def test_the_papers_two_networks_train_and_run_in_the_pipeline(job):
