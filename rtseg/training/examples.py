@@ -54,7 +54,8 @@ def split(
     `fewest` frames are drawn, those are learnt from too."""
     counts = Counter(example.pair.video for example in examples)
     chosen = _named(counts, recipe.held_videos) or _set_aside(counts, recipe)
-    held_videos = chosen or _drawn(counts, recipe)
+    with_tools = {example.pair.video for example in examples if example.layers[..., 3].any()}
+    held_videos = chosen or _drawn(counts, with_tools, recipe)
     training: list[Example] = []
     held_out: list[Example] = []
     left = counts.copy()
@@ -85,10 +86,11 @@ def _set_aside(counts: Counter[str], recipe: Recipe) -> set[str]:
     return videos if recipe.hold_out and len(videos) < len(counts) else set()
 
 
-def _drawn(counts: Counter[str], recipe: Recipe) -> set[str]:
+def _drawn(counts: Counter[str], with_tools: set[str], recipe: Recipe) -> set[str]:
+    """A tool-free video has no Dice, and was most likely added to be learnt from."""
     wanted = recipe.hold_out * counts.total()
     videos, frames = set(), 0
-    for video in np.random.default_rng(recipe.seed).permutation(sorted(counts)).tolist():
+    for video in np.random.default_rng(recipe.seed).permutation(sorted(with_tools)).tolist():
         fits = frames + counts[video] <= min(2.5 * wanted, counts.total() / 2)
         if frames < wanted and fits:
             videos.add(video)

@@ -44,7 +44,7 @@ CONSTANT_AUTO = AUTO._replace(penalties=AUTO.penalties[:1])
 
 
 def fit_selectors(trials: Sequence[Trial], seed: int, start: Model | None = None) -> Tensors:
-    """`start`'s `auto` stays if it has today's inputs, unless a new one picks clearly better."""
+    """`start`'s `auto` stays unless there are frames enough to fit a clearly better one."""
 
     def stacked(name: str) -> Tensor:
         return torch.from_numpy(np.stack([getattr(trial, name) for trial in trials]))
@@ -56,11 +56,14 @@ def fit_selectors(trials: Sequence[Trial], seed: int, start: Model | None = None
     fold = frames * FOLDS // (frames.max() + 1)
     rect_gain = dice[:, :1] - dice[:, 1:2]
     gains_over_blend = dice[:, :2] - dice[:, 2:] - STEADINESS
-    inherited = start.selector("auto") if start else None
-    auto = AUTO if frames.max() + 1 >= FRAMES_TO_LEARN_MISSES else CONSTANT_AUTO
+    auto = start.selector("auto") if start else None
+    if frames.max() + 1 >= FRAMES_TO_LEARN_MISSES:
+        auto = _best_perceptron(stacked("missed"), gains_over_blend, fold, AUTO, auto)
+    elif auto is None:
+        auto = _best_perceptron(stacked("missed"), gains_over_blend, fold, CONSTANT_AUTO)
     fitted = {
         "features": _best_perceptron(stacked("published"), rect_gain, fold, PUBLISHED),
-        "auto": _best_perceptron(stacked("missed"), gains_over_blend, fold, auto, inherited),
+        "auto": auto,
         "cnn": _fit_cnn(stacked("masks"), rect_gain, fold),
     }
     return {f"{name}.{key}": value for name, part in fitted.items() for key, value in part.items()}
@@ -85,7 +88,7 @@ def _best_perceptron(
             gain += _gain(_perceptron(weights, scaled[left_out]), gains[left_out]) / len(gains)
         if gain > best_gain + WORTHWHILE_DICE:
             best_penalty, best_gain = penalty, gain
-    if inherited and len(inherited["mean"]) == len(mean):
+    if inherited and len(inherited["mean"]) == len(mean):  # 0.1.0's has other inputs
         predicted = torch.tensor(np.array([perceptron(inherited, row) for row in features.numpy()]))
         if _gain(predicted, gains) / len(gains) + CLEAR_LEAD > best_gain:
             return inherited

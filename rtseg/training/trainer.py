@@ -1,6 +1,7 @@
 """From folders of labelled frames to a model folder."""
 
 import hashlib
+import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -12,6 +13,7 @@ import torch
 from rtseg.errors import InputError, RunError
 from rtseg.labelled.folders import find_pairs
 from rtseg.labelled.frames import read_frames
+from rtseg.model_folder import Tensors
 from rtseg.segmentation.model import Card, Model, stored
 from rtseg.segmentation.networks import MobileUNet, segmentation_network
 from rtseg.training.batches import Batches
@@ -21,13 +23,16 @@ from rtseg.training.merging import merge
 from rtseg.training.pruning import pruned
 from rtseg.training.recipe import Recipe
 from rtseg.training.selector_fit import FOLDS, fit_selectors
-from rtseg.training.trials import mean_dice, run_trials, variants_of
+from rtseg.training.trials import Trial, mean_dice, run_trials, variants_of
 from rtseg.writable import make_writable
 
 # With fewer held-out frames than this, new selectors would be worse than inherited ones.
 FRAMES_TO_REFIT = 20
 # A run has diverged if its Dice on so many of its own training frames falls by this much.
 FRAMES_TO_WATCH, WORST_FALL = 16, 0.3
+NOTABLE_FALL = 0.01  # in held-out Dice
+
+log = logging.getLogger(__name__)
 
 
 class Track(Protocol):
@@ -93,19 +98,29 @@ def train(job: Job, track: Track, say: Callable[[str], None]) -> Model:
     for pathway, dice in after.items():
         change = f", from {before[pathway]:.3f} before training" if before else ""
         say(f"Held-out Dice, {pathway}: {dice:.3f}{change}")
-    if job.start is None or len(held_out) >= FRAMES_TO_REFIT:
-        say("Fitting the selectors.")
-        selectors = fit_selectors(trials, recipe.seed, job.start)
-        if job.start and selectors["auto.output"] is job.start.selectors["auto.output"]:
-            say("A new auto selector is not clearly better: keeping the starting model's.")
-    else:
-        say("Too few frames are held out to fit selectors: keeping the starting model's.")
-        selectors = job.start.selectors
+    if before and after["blend"] < before["blend"] - NOTABLE_FALL:
+        log.warning(
+            "The starting model did better on the held-out frames, so compare the two with "
+            "rtseg-eval. More varied frames, or --keep 0.5, may help."
+        )
+    selectors = _selectors(job, trials, len(held_out), say)
 
     model = Model(_card(job, training, after), weights, selectors)
     model.save(job.out)
     checkpoint.unlink(missing_ok=True)
     return model
+
+
+def _selectors(job: Job, trials: list[Trial], frames: int, say: Callable[[str], None]) -> Tensors:
+    if job.start and frames < FRAMES_TO_REFIT:
+        say("Too few frames are held out to fit selectors: keeping the starting model's.")
+        return job.start.selectors
+    say("Fitting the selectors.")
+    selectors = fit_selectors(trials, job.recipe.seed, job.start)
+    if job.start:
+        is_kept = selectors["auto.output"] is job.start.selectors["auto.output"]
+        say("Keeping the starting model's auto." if is_kept else "Fitted a new auto.")
+    return selectors
 
 
 def _starting_network(job: Job, batches: Batches) -> torch.nn.Module:

@@ -37,6 +37,10 @@ def run(job, track=lambda items, *_: items):
     return train(job, track, said.append), said
 
 
+def example_of(video, frame=0, has_tool=True):
+    return Example(Pair(video, frame, None), None, np.full((1, 1, 4), has_tool), None)
+
+
 @pytest.fixture
 def job(tmp_path):
     return Job([labelled_folder(tmp_path / "data")], tmp_path / "model", TINY, Model.load())
@@ -108,7 +112,7 @@ def test_a_damaged_checkpoint_is_named(tmp_path, damage):
 
 
 def test_a_video_is_held_out_by_its_own_name_though_that_looks_like_a_pattern():
-    examples = [Example(Pair(video, 0, None), None, None, None) for video in ("a [1]", "a 1")]
+    examples = [example_of("a [1]"), example_of("a 1")]
     _, held_out = split(examples, replace(TINY, held_videos=("a [1]",)))
     assert held_out == examples[:1]
 
@@ -153,12 +157,22 @@ def test_a_test_folder_is_held_out_and_scored_before_and_after(job):
 def test_a_run_says_whether_auto_was_kept(job, monkeypatch, lead, is_kept):
     monkeypatch.setattr(trainer, "FRAMES_TO_REFIT", 6)
     monkeypatch.setattr(trainer, "variants_of", lambda *_: 1)
+    monkeypatch.setattr(selector_fit, "FRAMES_TO_LEARN_MISSES", 6)
     monkeypatch.setattr(selector_fit, "CLEAR_LEAD", lead)
     model, said = run(replace(job, recipe=replace(TINY, steps=0, hold_out=0.5)))
-    assert ("keeping the starting model's" in said[-1]) == is_kept
-    assert (
-        np.array_equal(*(each.selectors["auto.output"] for each in (model, job.start))) == is_kept
-    )
+    assert ("Keeping the starting model's" in said[-1]) == is_kept
+    assert np.array_equal(model.selectors["auto.std"], job.start.selectors["auto.std"]) == is_kept
+
+
+@pytest.mark.parametrize(("after", "warns"), [(0.85, True), (0.895, False)])
+def test_a_model_that_got_worse_on_held_out_frames_is_warned_of(
+    job, monkeypatch, caplog, after, warns
+):
+    scores = iter([0.9, after])
+    monkeypatch.setattr(trainer, "_skill", lambda *_: 0)
+    monkeypatch.setattr(trainer, "mean_dice", lambda _: {"blend": next(scores)})
+    run(replace(job, recipe=replace(TINY, steps=0)))
+    assert ("starting model did better" in caplog.text) == warns
 
 
 def test_the_papers_two_networks_train_and_run_in_the_pipeline(job):
@@ -172,7 +186,7 @@ def test_the_papers_two_networks_train_and_run_in_the_pipeline(job):
 @pytest.mark.parametrize("lengths", [[10] * 20, [40, 50, 60], [100], [95, 2]])
 def test_held_out_frames_are_whole_videos_or_the_end_of_each(lengths):
     examples = [
-        Example(Pair(str(video), frame, None), None, None, None)
+        example_of(str(video), frame)
         for video, length in enumerate(lengths)
         for frame in range(length)
     ]
@@ -182,6 +196,14 @@ def test_held_out_frames_are_whole_videos_or_the_end_of_each(lengths):
         trained = [e.pair.picture for e in training if e.pair.video == held.pair.video]
         assert max(trained, default=-1) < held.pair.picture
         assert not trained or len(lengths) < 3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_tool_free_video_is_not_drawn_to_be_held_out(seed):
+    examples = [example_of("case", frame) for frame in range(98)]
+    examples += [example_of("empty", frame, has_tool=False) for frame in range(23)]
+    for part in split(examples, replace(TINY, hold_out=0.15, seed=seed)):
+        assert {example.pair.video for example in part} == {"case", "empty"}
 
 
 @pytest.mark.parametrize("kernel", [3, 5])
@@ -239,10 +261,16 @@ def test_auto_takes_the_steadier_blend_on_a_near_tie():
     assert load_selector("auto", model)(prediction).argmax() == 2
 
 
-@pytest.mark.parametrize(("agreeing", "wanted"), [((0.9, 0.88, 0.9), 1), ((0.9, 0.5, 0.7), 0)])
-def test_fine_tuning_keeps_auto_unless_its_frames_teach_a_better_one(agreeing, wanted):
+@pytest.mark.parametrize(
+    ("frames", "agreeing", "wanted"),
+    [(8, (0.9, 0.88, 0.9), 1), (8, (0.9, 0.5, 0.7), 0), (7, (0.9, 0.5, 0.7), 1)],
+)
+def test_fine_tuning_keeps_auto_unless_enough_frames_teach_a_better_one(
+    monkeypatch, frames, agreeing, wanted
+):
     """None of them shows a missed tool, so a new selector cannot know what to do about one."""
-    trials = [trial_of(index, prediction_of(bar(), bar()), agreeing) for index in range(8)]
+    monkeypatch.setattr(selector_fit, "FRAMES_TO_LEARN_MISSES", 8)
+    trials = [trial_of(index, prediction_of(bar(), bar()), agreeing) for index in range(frames)]
     model = replace(Model.load(), selectors=fit_selectors(trials, 0, Model.load()))
     assert load_selector("auto", model)(prediction_of(0 * bar(), bar())).argmax() == wanted
 
