@@ -41,10 +41,10 @@ weights: setup
 	$(VENV)/bin/rtseg-synth build/weights/synth/synthetic --kind shaded --count 300 --seed 1
 	$(TRAIN) $(HELD) --preset fresh --size 192 --out build/weights/1
 	$(TRAIN) $(HELD) --model build/weights/1 --size 256 --steps 6000 --learning-rate 7e-4 --seed 1 \
-		--out build/weights/2
+		--keep 0 --out build/weights/2
 	$(TRAIN) $(HELD) --preset slim --model build/weights/2 --seed 3 --out build/weights/3
 	$(TRAIN) --hold-out 0 --model build/weights/3 --steps 4000 --learning-rate 4e-4 --seed 4 \
-		--out build/weights/4
+		--keep 0 --out build/weights/4
 	$(TRAIN) $(HELD) --preset long --model build/weights/4 --steps 12000 --seed 5 --out build/weights/5
 	$(TRAIN) --hold-out 0 --preset long --model build/weights/5 --steps 8000 --learning-rate 5e-4 \
 		--seed 6 --out build/weights/6

@@ -39,9 +39,14 @@ def train(
         int | None, Option(description="The side of each view, a multiple of 32.")
     ] = None,
     keep: Annotated[
-        float,
-        Option(ge=0, le=1, description="The share of the starting weights to average back in."),
-    ] = 0.0,
+        float | None,
+        Option(
+            ge=0,
+            le=1,
+            description="The share of the starting weights to average back in, so that other "
+            "scenes are not forgotten; by default 0.5 under finetune, and else 0.",
+        ),
+    ] = None,
     hold_out: Annotated[
         float, Option(ge=0, le=0.5, description="The share of frames kept back for the selectors.")
     ] = 0.15,
@@ -84,7 +89,7 @@ def train(
         steps=recipe.steps if steps is None else steps,
         learning_rate=recipe.learning_rate if learning_rate is None else learning_rate,
         size=size or recipe.size,
-        keep=keep,
+        keep=recipe.keep if keep is None else keep,
         hold_out=hold_out,
         held_videos=tuple(hold_video or ()),
         seed=seed,

@@ -1,23 +1,17 @@
 """Average a fine-tuned network with its start (Wortsman et al., CVPR 2022).
 
-The two make different mistakes, and their mean often makes fewer than either.
+Fine-tuning on one scene forgets the others. The mean of the two keeps most of both skills.
 """
 
 import torch
 from torch import nn
-from torch.optim.swa_utils import update_bn
-
-from rtseg.training.batches import Batches, as_input
-
-BATCHES_TO_NORMALISE = 100
 
 
 @torch.no_grad()
-def merge(network: nn.Module, start: nn.Module, share: float, batches: Batches) -> None:
-    """Moves `network` that `share` of the way back to `start`."""
-    device = next(network.parameters()).device
-    for tuned, first in zip(network.parameters(), start.parameters(), strict=True):
-        tuned.lerp_(first.to(device), share)
-    # Neither network's batch norms describe the activations of their mean.
-    pictures = (as_input(batches[step][0]) for step in range(BATCHES_TO_NORMALISE))
-    update_bn(pictures, network, device)
+def merge(network: nn.Module, start: nn.Module, share: float) -> None:
+    """Moves `network` that `share` of the way back to `start`. The batch norms' statistics move
+    too: fitted again, they would describe the few new scenes alone."""
+    first = start.state_dict()
+    for name, tuned in network.state_dict().items():
+        if tuned.is_floating_point():
+            tuned.lerp_(first[name].to(tuned.device), share)

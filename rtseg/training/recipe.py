@@ -33,7 +33,7 @@ class Recipe:
 
 
 PRESETS = {
-    "finetune": Recipe(steps=1300, learning_rate=3e-4),
+    "finetune": Recipe(steps=1300, learning_rate=3e-4, keep=0.5),
     "long": Recipe(steps=24_000, learning_rate=7e-4, optimiser="muon", more_polar=2),
     "fresh": Recipe(steps=10_000, learning_rate=1e-3),
     "slim": Recipe(steps=7000, learning_rate=5e-4, architecture="slim_unet"),

@@ -80,10 +80,7 @@ def train(job: Job, track: Track, say: Callable[[str], None]) -> Model:
     for _ in track(descent.run(batches), "Training", recipe.steps, descent.step):
         pass
     if job.start and recipe.keep:
-        say("Averaging with the starting model.")
-        start = job.start.module()
-        torch.manual_seed(recipe.seed)  # a run that resumes here has drawn other numbers
-        merge(descent.averaged, start, recipe.keep, batches)
+        merge(descent.averaged, job.start.module(), recipe.keep)
 
     weights = stored(descent.averaged)
     if not all(np.isfinite(value).all() for value in weights.values()):
@@ -101,7 +98,7 @@ def train(job: Job, track: Track, say: Callable[[str], None]) -> Model:
     if before and after["blend"] < before["blend"] - NOTABLE_FALL:
         log.warning(
             "The starting model did better on the held-out frames, so compare the two with "
-            "rtseg-eval. More varied frames, or --keep 0.5, may help."
+            "rtseg-eval. More varied frames, or a higher --keep, may help."
         )
     selectors = _selectors(job, trials, len(held_out), say)
 

@@ -13,6 +13,7 @@ def test_a_trained_model_is_scored_in_a_self_contained_report(call, tmp_path, ca
     data, model, report = labelled_folder(tmp_path / "data"), tmp_path / "m", tmp_path / "r.html"
     save(data / "case0/masks/2.png", ~bar())
     assert call(train, data, "--out", model, "--steps", 1, "--size", 64)[0] == 0
+    assert json.loads((model / "card.json").read_text())["training"][-1]["keep"] == 0.5
     assert re.search(r"Seemingly inverted: \S*case0.masks.2\.png", caplog.text)
     assert "already holds a model" in call(train, data, "--out", model)[2]
 

@@ -12,7 +12,7 @@ from rtseg.labelled.scores import dice
 from rtseg.segmentation.features import mask_stack, missed_shares, published_features
 from rtseg.segmentation.model import Model
 from rtseg.segmentation.selectors import load_selector
-from rtseg.training import checkpoint, descent, merging, selector_fit, trainer
+from rtseg.training import checkpoint, descent, selector_fit, trainer
 from rtseg.training.depthwise import speed_up_depthwise
 from rtseg.training.examples import Example, split
 from rtseg.training.recipe import PRESETS, Recipe
@@ -117,8 +117,7 @@ def test_a_video_is_held_out_by_its_own_name_though_that_looks_like_a_pattern():
     assert held_out == examples[:1]
 
 
-def test_a_share_of_the_start_is_kept_and_the_batch_norms_are_fitted_again(job, monkeypatch):
-    monkeypatch.setattr(merging, "BATCHES_TO_NORMALISE", 3)
+def test_a_share_of_the_start_is_kept_in_kernels_and_batch_norms(job):
     job = replace(job, recipe=replace(TINY, learning_rate=0.03))
     tuned, _ = run(job)
     merged, _ = run(replace(job, recipe=replace(job.recipe, keep=0.25)))
@@ -129,7 +128,7 @@ def test_a_share_of_the_start_is_kept_and_the_batch_norms_are_fitted_again(job, 
         return np.linalg.norm(miss) / np.linalg.norm(end - start)
 
     assert off_the_line("head.0.weight") < 0.02
-    assert off_the_line("bottom.1.running_var") > 0.1
+    assert off_the_line("bottom.1.running_var") < 0.02
 
 
 def test_every_filter_is_trained(job):
