@@ -18,10 +18,11 @@ def train(
         list[Path] | None, Argument(description="Folders of pictures and masks.")
     ] = None,
     preset: Annotated[
-        Literal["finetune", "long", "fresh", "slim", "paper", "conic"],
+        Literal["finetune", "long", "broaden", "fresh", "slim", "paper", "conic"],
         Option(
             description="finetune: start from a model. "
             "long: the same, for thousands of frames and hours. "
+            "broaden: teach a model grey, dyed and bench-top scenes, and keep its other answers. "
             "fresh: from ImageNet weights, which it downloads. "
             "slim: prune a fresh --model to the shipped one's speed. "
             "paper: the two published U-Nets. conic: the vanishing-point network, from no data."
@@ -69,7 +70,7 @@ def train(
         raise InputError(f"{out} is a file: give --out a folder.")
     if (out / CARD).exists() and not overwrite:
         raise InputError(f"{out} already holds a model: choose another folder, or add --overwrite.")
-    if keep and preset not in ("finetune", "long"):
+    if keep and preset not in ("finetune", "long", "broaden"):
         raise InputError(f"--preset {preset} has no starting weights to --keep: drop one of them.")
     if preset == "conic":
         if data or model or size or learning_rate is not None:
@@ -80,7 +81,7 @@ def train(
         raise InputError("No data: name a folder of pictures and masks.")
     if size is not None and size not in SIZES:
         raise InputError(f"--size {size} will not do: give a multiple of 32, up to {SIZES[-1]}.")
-    start = Model.load(model) if preset in ("finetune", "long", "slim") else None
+    start = Model.load(model) if preset in ("finetune", "long", "broaden", "slim") else None
     if model and not start:
         raise InputError(f"--preset {preset} starts afresh: drop it, or drop --model.")
     recipe = recipe_for(preset, start.card if start else None)

@@ -11,8 +11,10 @@ from numpy.random import Generator
 from torch import Tensor
 
 from rtseg.arrays import Floats, Picture
+from rtseg.training.bench_top import on_a_bench
 from rtseg.training.compose import compose, reframe
 from rtseg.training.examples import Example, draw_chances
+from rtseg.training.false_colour import false_colour
 from rtseg.training.recipe import Recipe
 from rtseg.training.spoil import add_noise, filled, mix, regraded, spoil
 from rtseg.views.field import Box, Circle, Field
@@ -26,6 +28,8 @@ _DISCS = [
 ]
 _FIELDS = [Field(_FRAME)] * 7 + _DISCS
 AS_CAPTURED = 0.2  # share of the scenes that keep their own framing, border and boxes
+FOREIGN, USUAL = slice(0, None, 2), slice(1, None, 2)  # a batch's halves, under `Recipe.foreign`
+ON_A_BENCH = 0.25  # share of the foreign scenes; the others are in false colour
 
 
 class Batches(torch.utils.data.Dataset[tuple[Tensor, Tensor, Tensor]]):
@@ -40,8 +44,7 @@ class Batches(torch.utils.data.Dataset[tuple[Tensor, Tensor, Tensor]]):
         but for the weights. Rectangular views come first, and then polar ones."""
         recipe = self._recipe
         rng = np.random.default_rng([recipe.seed, step])
-        polars = [index >= recipe.batch - recipe.more_polar for index in range(2 * recipe.batch)]
-        views, weights = zip(*(self._view(polar, rng) for polar in polars), strict=True)
+        views, weights = zip(*(self._view(i, rng) for i in range(2 * recipe.batch)), strict=True)
         batch = torch.from_numpy(np.stack(views)).permute(0, 3, 1, 2)
         return batch[:, :3], batch[:, 3:], torch.from_numpy(np.stack(weights))[:, None]
 
@@ -52,14 +55,15 @@ class Batches(torch.utils.data.Dataset[tuple[Tensor, Tensor, Tensor]]):
             self, None, sampler=steps, num_workers=workers, multiprocessing_context=start
         )
 
-    def _view(self, polar: bool, rng: Generator) -> tuple[Picture, Floats]:
+    def _view(self, index: int, rng: Generator) -> tuple[Picture, Floats]:
         recipe = self._recipe
+        polar = index >= recipe.batch - recipe.more_polar
         if recipe.published:
             field, layers = self._published_scene(rng)
-        elif rng.random() < AS_CAPTURED:
-            field, layers = self._captured_scene(rng)
+        elif recipe.foreign and index in range(2 * recipe.batch)[FOREIGN]:
+            field, layers = self._foreign_scene(rng)
         else:
-            field, layers = self._composed_scene(rng)
+            field, layers = self._usual_scene(rng)
         weights = np.ones(layers.shape[:2], np.float32)
         if polar:
             warps = warps_for(field, recipe.size, recipe.layout)
@@ -76,15 +80,29 @@ class Batches(torch.utils.data.Dataset[tuple[Tensor, Tensor, Tensor]]):
         layers[..., :3] = add_noise(layers[..., :3].copy(), rng)
         return field, layers * _visible(field, len(layers))[..., None]
 
+    def _usual_scene(self, rng: Generator) -> tuple[Field, Picture]:
+        if rng.random() < AS_CAPTURED:
+            return self._captured_scene(rng)
+        return self._composed_scene(rng)
+
+    def _foreign_scene(self, rng: Generator) -> tuple[Field, Picture]:
+        if rng.random() < ON_A_BENCH:
+            return self._composed_scene(rng, bench=True)
+        field, layers = self._usual_scene(rng)
+        picture, tools = cv2.cvtColor(layers, cv2.COLOR_RGBA2RGB), layers[..., 3].copy()
+        return field, cv2.merge([false_colour(picture, tools, rng), tools])
+
     def _captured_scene(self, rng: Generator) -> tuple[Field, Picture]:
         """Painted borders and boxes alone leave a network that takes real ones for shafts."""
         example = self._example(rng)
         picture = regraded(cv2.cvtColor(example.captured, cv2.COLOR_RGBA2RGB), rng)
         return example.field, cv2.merge([picture, example.captured[..., 3].copy()])
 
-    def _composed_scene(self, rng: Generator) -> tuple[Field, Picture]:
+    def _composed_scene(self, rng: Generator, bench: bool = False) -> tuple[Field, Picture]:
         field = _FIELDS[rng.integers(len(_FIELDS))]
         layers = compose(partial(self._reframed, rng), rng)
+        if bench:
+            layers = on_a_bench(layers, rng)
         if rng.random() < 0.1:
             layers = _with_unfound_border(layers, rng)
         picture = spoil(cv2.cvtColor(layers, cv2.COLOR_RGBA2RGB), layers[..., 3], rng)

@@ -21,6 +21,8 @@ class Recipe:
     layout: PolarLayout = "overlapping"
     # Of the blend. In an even one, the weaker pathway overrules the stronger as often as not.
     rect_share: float = 0.6
+    # Half of the pictures are unlike any body. On the rest, the network keeps to its old answers.
+    foreign: bool = False
     keep: float = 0.0  # share of the starting weights that is averaged into the result
     hold_out: float = 0.15  # share of the frames kept back to fit the selectors
     held_videos: tuple[str, ...] = ()  # or name the videos, by shell patterns
@@ -35,6 +37,7 @@ class Recipe:
 PRESETS = {
     "finetune": Recipe(steps=1300, learning_rate=3e-4, keep=0.5),
     "long": Recipe(steps=24_000, learning_rate=7e-4, optimiser="muon", more_polar=2),
+    "broaden": Recipe(6000, 4e-4, "muon", more_polar=2, foreign=True),
     "fresh": Recipe(steps=10_000, learning_rate=1e-3),
     "slim": Recipe(steps=7000, learning_rate=5e-4, architecture="slim_unet"),
     "paper": Recipe(

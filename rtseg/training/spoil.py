@@ -25,15 +25,15 @@ def regraded(picture: Picture, rng: Generator) -> Picture:
 
 def blobs(size: int, rng: Generator) -> Floats:
     """The opacity of a few rounded patches, with fairly sharp edges."""
-    cloud = _cloud(size, int(rng.integers(4, 10)), rng) + 0.1 * _cloud(size, 20, rng)
-    return np.asarray(((cloud - 0.8) * rng.uniform(5, 40)).clip(0, 1))
+    noise = cloud(size, int(rng.integers(4, 10)), rng) + 0.1 * cloud(size, 20, rng)
+    return np.asarray(((noise - 0.8) * rng.uniform(5, 40)).clip(0, 1))
 
 
 def saturating(saturation: float) -> Floats:
     return np.asarray(saturation * np.eye(3) + (1 - saturation) * np.array([0.3, 0.59, 0.11]))
 
 
-def _cloud(size: int, cells: int, rng: Generator) -> Floats:
+def cloud(size: int, cells: int, rng: Generator) -> Floats:
     """Smooth noise in about 0..1, (size, size)."""
     coarse = rng.random((cells, cells), np.float32)
     return cv2.resize(coarse, (size, size), interpolation=cv2.INTER_CUBIC)
@@ -51,7 +51,7 @@ def mix(picture: Picture, other: Picture, opacity: Floats) -> Picture:
 
 def _blood(picture: Picture, rng: Generator) -> Picture:
     stain = np.diag([rng.uniform(0.5, 0.9), *rng.uniform(0.1, 0.3) * rng.uniform(0.8, 1.2, 2)])
-    patches = (_cloud(len(picture), int(rng.integers(5, 20)), rng) - 0.7) * 5
+    patches = (cloud(len(picture), int(rng.integers(5, 20)), rng) - 0.7) * 5
     return mix(picture, cv2.transform(picture, stain), patches.clip(0, rng.uniform(0.5, 0.9)))
 
 
@@ -69,7 +69,7 @@ def _pale(picture: Picture, rng: Generator) -> Picture:
 
 def _shadow(picture: Picture, rng: Generator) -> Picture:
     dark = cv2.convertScaleAbs(picture, alpha=rng.uniform(0.15, 0.6))
-    return mix(picture, dark, 1.6 * _cloud(len(picture), 3, rng) - 0.4)
+    return mix(picture, dark, 1.6 * cloud(len(picture), 3, rng) - 0.4)
 
 
 def _dim(picture: Picture, rng: Generator) -> Picture:
@@ -79,7 +79,7 @@ def _dim(picture: Picture, rng: Generator) -> Picture:
 def _smoke(picture: Picture, rng: Generator) -> Picture:
     grey = filled(picture, rng.uniform(70, 220) + rng.uniform(-10, 15, 3))
     density = rng.uniform(0.15, 0.7) * (
-        0.4 + 0.6 * _cloud(len(picture), int(rng.integers(2, 6)), rng)
+        0.4 + 0.6 * cloud(len(picture), int(rng.integers(2, 6)), rng)
     )
     return mix(picture, grey, density)
 
@@ -89,13 +89,13 @@ def _veil(picture: Picture, rng: Generator) -> Picture:
     cells = int(rng.integers(2, 9))
     coarse = cv2.resize(picture, (cells, cells), interpolation=cv2.INTER_AREA)
     spread = cv2.resize(coarse, picture.shape[:2], interpolation=cv2.INTER_CUBIC)
-    return mix(picture, spread, rng.uniform(0.3, 0.7) * (0.7 + 0.4 * _cloud(len(picture), 3, rng)))
+    return mix(picture, spread, rng.uniform(0.3, 0.7) * (0.7 + 0.4 * cloud(len(picture), 3, rng)))
 
 
 def _glare(picture: Picture, rng: Generator) -> Picture:
     size = len(picture)
-    glints = (_cloud(size, int(rng.integers(20, 70)), rng) - 0.88) * 10
-    patch = (_cloud(size, 4, rng) > 0.75) * glints
+    glints = (cloud(size, int(rng.integers(20, 70)), rng) - 0.88) * 10
+    patch = (cloud(size, 4, rng) > 0.75) * glints
     return mix(picture, np.full_like(picture, 255), patch)
 
 

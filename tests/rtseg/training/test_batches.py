@@ -46,6 +46,15 @@ def test_more_polar_pictures_take_the_place_of_rectangular_ones(example):
     assert [bool((each == 1).all()) for each in weights] == [True] * 5 + [False] * 11
 
 
+def test_only_the_foreign_half_of_a_batch_loses_its_red_tissue(example, monkeypatch):
+    monkeypatch.setattr(batches, "AS_CAPTURED", 1)
+    pictures, *_ = batches.Batches([example], Recipe(1, 0, batch=16, size=64, foreign=True))[0]
+    red, green, blue = pictures.flatten(2).median(2).values.int().T
+    is_red = (red > green + 10) & (red > blue + 10)
+    assert is_red[batches.USUAL].all()
+    assert is_red[batches.FOREIGN].sum() < 8
+
+
 def test_painted_boxes_have_soft_edges_and_hide_the_tool_under_them():
     rng, layers = np.random.default_rng(0), np.full((128, 128, 4), 255, np.uint8)
     painted = np.stack([batches._blanked(layers, batches._FIELDS[0], rng) for _ in range(40)])

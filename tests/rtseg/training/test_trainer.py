@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from rtseg.segmentation.features import mask_stack, missed_shares, published_fea
 from rtseg.segmentation.model import Model
 from rtseg.segmentation.selectors import load_selector
 from rtseg.training import checkpoint, descent, selector_fit, trainer
+from rtseg.training.batches import FOREIGN, USUAL
 from rtseg.training.depthwise import speed_up_depthwise
 from rtseg.training.examples import Example, split
 from rtseg.training.recipe import PRESETS, Recipe
@@ -59,8 +61,29 @@ def test_fine_tuning_learns_a_new_tool_and_keeps_the_credits(job):
     assert model.card.credits == job.start.card.credits != []
 
 
-@pytest.mark.parametrize("optimiser", ["adamw", "muon"])
-def test_a_killed_run_resumes_to_the_very_same_weights(job, tmp_path, monkeypatch, optimiser):
+def test_broadening_learns_from_foreign_labels_alone_and_leaves_the_batch_norms(tmp_path):
+    def trained(mislabelled):
+        masks = torch.zeros(4, 1, 64, 64)
+        masks[mislabelled] = 255
+        batch = pictures, masks, torch.ones_like(masks)
+        network = Model.load().module()
+        training = descent.Descent(network, replace(TINY, foreign=True), tmp_path / "checkpoint")
+        list(training.run(SimpleNamespace(loader=lambda *_: [batch] * 2)))
+        (tmp_path / "checkpoint").unlink()
+        return network.state_dict()
+
+    def changed(one, other):
+        return [name for name in one if not torch.equal(one[name], other[name])]
+
+    pictures = torch.randint(256, (4, 3, 64, 64), generator=torch.manual_seed(0))
+    plain = trained([])
+    assert changed(plain, trained(FOREIGN))
+    assert not changed(plain, trained(USUAL))
+    assert not any("running" in name for name in changed(plain, Model.load().module().state_dict()))
+
+
+@pytest.mark.parametrize("options", [{}, {"optimiser": "muon", "foreign": True}])
+def test_a_killed_run_resumes_to_the_very_same_weights(job, tmp_path, monkeypatch, options):
     def killed_midway(items, what, *_):
         for index, item in enumerate(items):
             if (what, index) == ("Training", 1):
@@ -69,7 +92,7 @@ def test_a_killed_run_resumes_to_the_very_same_weights(job, tmp_path, monkeypatc
 
     monkeypatch.setattr(checkpoint, "EVERY_S", 0)
     monkeypatch.setattr(descent, "SLOW_FILTERS_EVERY", 3)
-    job = replace(job, recipe=replace(TINY, optimiser=optimiser))
+    job = replace(job, recipe=replace(TINY, **options))
     whole, _ = run(replace(job, out=tmp_path / "whole"))
     with pytest.raises(KeyboardInterrupt):
         run(job, killed_midway)
