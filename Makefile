@@ -55,7 +55,8 @@ weights: setup
 	$(TRAIN) --hold-out 0 --preset long --model build/weights/8 --steps 3600 --learning-rate 3e-4 \
 		--seed 9 --out build/weights/9
 	$(TRAIN) --hold-out 0 --preset long --model build/weights/9 --steps 9500 --keep 0.5 --seed 10 \
-		--out build/weights/model
+		--out build/weights/10
+	$(TRAIN) --hold-out 0 --preset broaden --model build/weights/10 --seed 23 --out build/weights/model
 	$(VENV)/bin/python -c '$(COPY_CREDITS)'
 
 $(VENV)/.made: .python-version

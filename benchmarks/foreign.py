@@ -29,7 +29,7 @@ from rtseg_apps.command import run_command
 def foreign(
     folder: Annotated[Path, Argument(description="Labelled frames.")],
     backdrops: Annotated[
-        Path | None, Option(description="A folder of JPEG photographs to paste the tools over.")
+        Path | None, Option(description="A folder of .jpg photographs to paste the tools over.")
     ] = None,
     model: Annotated[Path | None, Option(description="By default the shipped one.")] = None,
 ) -> None:
@@ -45,7 +45,9 @@ def foreign(
         "blue": lambda f: cv2.transform(f.picture, turning_hue(150)),
     }
     if backdrops:
-        photos = cycle(map(read_picture, sorted(backdrops.glob("*.jpg"))))
+        if not (paths := sorted(backdrops.glob("*.jpg"))):
+            raise rtseg.InputError(f"{backdrops} holds no .jpg file.")
+        photos = cycle(map(read_picture, paths))
         looks["over photographs"] = lambda frame: _over(next(photos), frame)
 
     segmenter, pairs, rows = rtseg.Segmenter(model=model), find_pairs([folder]), []

@@ -85,6 +85,8 @@ def train(
     if model and not start:
         raise InputError(f"--preset {preset} starts afresh: drop it, or drop --model.")
     recipe = recipe_for(preset, start.card if start else None)
+    if recipe.foreign and size not in (None, recipe.size):
+        raise InputError("--preset broaden keeps a model's answers at its own size: drop --size.")
     recipe = replace(
         recipe,
         steps=recipe.steps if steps is None else steps,

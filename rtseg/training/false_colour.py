@@ -39,9 +39,9 @@ def _grey(picture: Picture, rng: Generator) -> Picture:
 
 def fluorescing(picture: Picture, tools: Picture, rng: Generator) -> Picture:
     """Towers paint the dye's glow over the tissue, most often in green."""
-    size = len(picture)
+    (height, width), size = tools.shape, max(tools.shape)
     colour = np.array([30, rng.uniform(150, 255), 40]) @ turning_hue(rng.normal(0, 40)).T
-    patches = np.maximum(blobs(size, rng), blobs(size, rng))
+    patches = np.maximum(blobs(size, rng), blobs(size, rng))[:height, :width]
     soft = cv2.blur(patches, (int(rng.integers(1, size // 6)),) * 2)
     # A black border does not glow either.
     lit_tissue = (picture[..., 1] / np.float32(40)).clip(max=1) * (1 - tools / np.float32(255))

@@ -50,6 +50,8 @@ def recipe_for(preset: str, start: Card | None) -> Recipe:
     """A preset, fitted to the model that it starts from."""
     if start is None:
         return PRESETS[preset]
+    if preset == "broaden" and start.architecture == "paper_pair":
+        raise InputError("--preset broaden does not train a --model that --preset paper made.")
     if preset == "slim":
         if start.architecture != PRESETS["fresh"].architecture:
             raise InputError("--preset slim needs a --model that --preset fresh began.")

@@ -55,6 +55,16 @@ def test_a_plain_dark_shaft_is_found(segmenter, colour, turns):
     assert dice(segmenter.segment(np.rot90(picture, turns)).mask, np.rot90(shaft, turns)) > 0.85
 
 
+@pytest.mark.parametrize("drape", [(60, 110, 190), (50, 140, 110)])
+def test_a_shaft_is_found_over_a_drape(segmenter, drape):
+    corners = np.array([(0, 330), (70, 360), (370, 150), (350, 125), (0, 290)])
+    shaft = cv2.fillPoly(np.zeros((360, 640), np.uint8), [corners], 1).view(bool)
+    shading = tissue().mean(axis=2, keepdims=True) / tissue().mean()
+    picture = np.where(shaft[..., None], 40, shading * drape)
+    grainy = np.random.default_rng(0).normal(picture, 3)
+    assert dice(segmenter.segment(np.uint8(grainy.clip(0, 255))).mask, shaft) > 0.85
+
+
 def test_nothing_is_marked_outside_a_field_set_by_hand(picture):
     mask = rtseg.Segmenter("cpu", field="rect:0,0,640,720").segment(picture).mask
     assert mask[:, :640].any()

@@ -36,7 +36,7 @@ def test_a_black_border_stays_black_in_false_colour(layers):
 
 
 def test_tissue_glows_and_tools_do_not(layers):
-    picture, tools = layers[..., :3].copy(), layers[..., 3].copy()
+    picture, tools = layers[:48, :, :3].copy(), layers[:48, :, 3].copy()
     changed = fluorescing(picture, tools, np.random.default_rng(0)) != picture
     assert changed[tools == 0].any()
     assert not changed[tools > 0].any()

@@ -13,15 +13,15 @@ from rtseg.labelled.scores import dice
 from rtseg.segmentation.features import mask_stack, missed_shares, published_features
 from rtseg.segmentation.model import Model
 from rtseg.segmentation.selectors import load_selector
-from rtseg.training import checkpoint, descent, selector_fit, trainer
+from rtseg.training import checkpoint, descent, losses, selector_fit, trainer
 from rtseg.training.batches import FOREIGN, USUAL
 from rtseg.training.depthwise import speed_up_depthwise
 from rtseg.training.examples import Example, split
-from rtseg.training.recipe import PRESETS, Recipe
+from rtseg.training.recipe import PRESETS, Recipe, recipe_for
 from rtseg.training.selector_fit import fit_selectors
 from rtseg.training.trainer import Job, train
 from rtseg.training.trials import Trial
-from scenes import bar, labelled_folder, prediction_of, save
+from scenes import bar, labelled_folder, prediction_of, save, tissue
 from video_files import read
 
 TINY = Recipe(
@@ -61,28 +61,48 @@ def test_fine_tuning_learns_a_new_tool_and_keeps_the_credits(job):
     assert model.card.credits == job.start.card.credits != []
 
 
-def test_broadening_learns_from_foreign_labels_alone_and_leaves_the_batch_norms(tmp_path):
-    def trained(mislabelled):
-        masks = torch.zeros(4, 1, 64, 64)
-        masks[mislabelled] = 255
-        batch = pictures, masks, torch.ones_like(masks)
-        network = Model.load().module()
-        training = descent.Descent(network, replace(TINY, foreign=True), tmp_path / "checkpoint")
-        list(training.run(SimpleNamespace(loader=lambda *_: [batch] * 2)))
-        (tmp_path / "checkpoint").unlink()
-        return network.state_dict()
+def broadened(tmp_path, pictures, mislabelled, steps=2):
+    masks = torch.zeros(len(pictures), 1, 64, 64)
+    masks[mislabelled] = 255
+    batch = pictures, masks, torch.ones_like(masks)
+    network, recipe = Model.load().module(), replace(PRESETS["broaden"], steps=steps)
+    training = descent.Descent(network, recipe, tmp_path / "checkpoint")
+    list(training.run(SimpleNamespace(loader=lambda *_: [batch] * steps)))
+    (tmp_path / "checkpoint").unlink()
+    return network
 
-    def changed(one, other):
-        return [name for name in one if not torch.equal(one[name], other[name])]
+
+def test_broadening_learns_from_foreign_labels_alone_and_leaves_the_batch_norms(tmp_path):
+    def changed(network):
+        state = network.state_dict()
+        return [name for name, value in plain.items() if not torch.equal(value, state[name])]
 
     pictures = torch.randint(256, (4, 3, 64, 64), generator=torch.manual_seed(0))
-    plain = trained([])
-    assert changed(plain, trained(FOREIGN))
-    assert not changed(plain, trained(USUAL))
-    assert not any("running" in name for name in changed(plain, Model.load().module().state_dict()))
+    plain = broadened(tmp_path, pictures, []).state_dict()
+    assert changed(broadened(tmp_path, pictures, FOREIGN))
+    assert not changed(broadened(tmp_path, pictures, USUAL))
+    assert not any("running" in name for name in changed(Model.load().module()))
 
 
-@pytest.mark.parametrize("options", [{}, {"optimiser": "muon", "foreign": True}])
+def test_broadening_keeps_the_old_answers_on_usual_scenes(tmp_path, monkeypatch):
+    def drift():
+        networks = broadened(tmp_path, pictures, FOREIGN, steps=20), Model.load().module().eval()
+        new, old = (network(pictures[USUAL] / 255).sigmoid() for network in networks)
+        return (new - old).abs().mean()
+
+    red = torch.from_numpy(tissue(64, 64)).permute(2, 0, 1)
+    pictures = torch.stack([red.flip(0), red])
+    anchored = drift()
+    monkeypatch.setattr(losses, "ANCHOR_WEIGHT", 0)
+    assert anchored < drift() / 2
+
+
+def test_the_papers_networks_are_not_broadened():
+    with pytest.raises(InputError, match="--preset paper"):
+        recipe_for("broaden", replace(Model.load().card, architecture="paper_pair"))
+
+
+@pytest.mark.parametrize("options", [{}, {"optimiser": "muon"}, {"foreign": True}])
 def test_a_killed_run_resumes_to_the_very_same_weights(job, tmp_path, monkeypatch, options):
     def killed_midway(items, what, *_):
         for index, item in enumerate(items):
