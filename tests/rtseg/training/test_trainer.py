@@ -65,7 +65,8 @@ def broadened(tmp_path, pictures, mislabelled, steps=2):
     masks = torch.zeros(len(pictures), 1, 64, 64)
     masks[mislabelled] = 255
     batch = pictures, masks, torch.ones_like(masks)
-    network, recipe = Model.load().module(), replace(PRESETS["broaden"], steps=steps)
+    network = Model.load().module()
+    recipe = replace(PRESETS["broaden"], steps=steps, optimiser="adamw")  # quicker than Muon
     training = descent.Descent(network, recipe, tmp_path / "checkpoint")
     list(training.run(SimpleNamespace(loader=lambda *_: [batch] * steps)))
     (tmp_path / "checkpoint").unlink()
