@@ -16,7 +16,7 @@ from typer import Argument, Option
 import rtseg
 from rtseg.arrays import Picture
 from rtseg.evaluation.marks import mark_frames
-from rtseg.evaluation.tables import dice_of
+from rtseg.evaluation.tables import group_means
 from rtseg.labelled.folders import find_pairs
 from rtseg.labelled.frames import LabelledFrame, read_frames
 from rtseg.table import Table
@@ -53,9 +53,7 @@ def foreign(
     segmenter, pairs, rows = rtseg.Segmenter(model=model), find_pairs([folder]), []
     for name, look in looks.items():
         marks = mark_frames((replace(f, picture=look(f)) for f in read_frames(pairs)), segmenter)
-        with_tool = [mark for mark in marks if mark.has_tool]
-        groups = {mark.group for mark in with_tool}
-        means = [dice_of((m for m in with_tool if m.group == g), "auto").mean() for g in groups]
+        means = group_means([mark for mark in marks if mark.has_tool], "auto")
         alarms = sum(mark.is_false_alarm("auto") for mark in marks)
         rows.append([name, f"{np.mean(means):.2f}", f"{min(means):.2f}", str(alarms)])
     print(Table(str(folder), ["Scene", "Mean Dice", "Worst group", "False alarms"], rows).text())

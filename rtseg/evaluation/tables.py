@@ -31,6 +31,11 @@ def dice_of(marks: Iterable[Mark], strategy: str) -> Floats:
     return np.array([mark.dice[strategy] for mark in marks])
 
 
+def group_means(marks: list[Mark], strategy: str) -> list[float]:
+    groups = _grouped(marks, lambda mark: mark.group)
+    return [dice_of(group, strategy).mean() for group in groups.values()]
+
+
 def _grouped(marks: list[Mark], key: Callable[[Mark], str]) -> dict[str, list[Mark]]:
     groups = defaultdict(list)
     for mark in marks:
@@ -46,7 +51,7 @@ def _by_group(marks: list[Mark]) -> Table:
     groups = _grouped(marks, lambda mark: mark.group)
     rows = [["frames", *(str(len(group)) for group in groups.values()), ""]]
     for strategy in STRATEGIES:
-        means = [dice_of(group, strategy).mean() for group in groups.values()]
+        means = group_means(marks, strategy)
         rows.append([strategy, *(f"{mean:.3f}" for mean in [*means, np.mean(means)])])
     note = "Dice of tool pixels, per frame, at the mask's own size, on frames that hold a tool."
     return Table("Mean Dice by group", ["", *groups, "mean"], rows, note)

@@ -5,9 +5,8 @@ import numpy as np
 from numpy.random import Generator
 
 from rtseg.arrays import Floats, Picture
-from rtseg.training.spoil import blobs, filled, mix
+from rtseg.training.spoil import LUMA, blobs, filled, mix
 
-LUMA = np.array([0.3, 0.59, 0.11])
 _TO_LUMA_AND_CHROMA = np.array([LUMA, 0.713 * ([1, 0, 0] - LUMA), 0.564 * ([0, 0, 1] - LUMA)])
 
 

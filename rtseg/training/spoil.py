@@ -6,6 +6,8 @@ from numpy.random import Generator
 
 from rtseg.arrays import Floats, Picture
 
+LUMA = np.array([0.3, 0.59, 0.11])
+
 
 def spoil(picture: Picture, tools: Picture, rng: Generator) -> Picture:
     for chance, tint in [(0.12, _dark), (0.12, _pale)]:
@@ -30,7 +32,7 @@ def blobs(size: int, rng: Generator) -> Floats:
 
 
 def saturating(saturation: float) -> Floats:
-    return np.asarray(saturation * np.eye(3) + (1 - saturation) * np.array([0.3, 0.59, 0.11]))
+    return np.asarray(saturation * np.eye(3) + (1 - saturation) * LUMA)
 
 
 def cloud(size: int, cells: int, rng: Generator) -> Floats:

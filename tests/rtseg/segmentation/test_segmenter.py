@@ -43,11 +43,15 @@ def test_a_blank_picture_holds_no_tool(segmenter, level):
     assert not result.mask.any()
 
 
+@pytest.fixture
+def shaft():
+    corners = np.array([(0, 330), (70, 360), (370, 150), (350, 125), (0, 290)])
+    return cv2.fillPoly(np.zeros((360, 640), np.uint8), [corners], 1).view(bool)
+
+
 @pytest.mark.parametrize("turns", range(4))
 @pytest.mark.parametrize("colour", [(55, 40, 40), (15, 12, 12)])
-def test_a_plain_dark_shaft_is_found(segmenter, colour, turns):
-    corners = np.array([(0, 330), (70, 360), (370, 150), (350, 125), (0, 290)])
-    shaft = cv2.fillPoly(np.zeros((360, 640), np.uint8), [corners], 1).view(bool)
+def test_a_plain_dark_shaft_is_found(segmenter, shaft, colour, turns):
     picture = tissue(seed=turns)
     picture[shaft] = colour
     grainy = np.random.default_rng(turns).normal(picture, 3)  # as from a sensor
@@ -56,9 +60,7 @@ def test_a_plain_dark_shaft_is_found(segmenter, colour, turns):
 
 
 @pytest.mark.parametrize("drape", [(60, 110, 190), (50, 140, 110)])
-def test_a_shaft_is_found_over_a_drape(segmenter, drape):
-    corners = np.array([(0, 330), (70, 360), (370, 150), (350, 125), (0, 290)])
-    shaft = cv2.fillPoly(np.zeros((360, 640), np.uint8), [corners], 1).view(bool)
+def test_a_shaft_is_found_over_a_drape(segmenter, shaft, drape):
     shading = tissue().mean(axis=2, keepdims=True) / tissue().mean()
     picture = np.where(shaft[..., None], 40, shading * drape)
     grainy = np.random.default_rng(0).normal(picture, 3)

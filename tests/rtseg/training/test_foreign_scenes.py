@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 
 from rtseg.training.bench_top import on_a_bench
-from rtseg.training.false_colour import LUMA, false_colour, fluorescing, turning_hue
+from rtseg.training.false_colour import false_colour, fluorescing, turning_hue
+from rtseg.training.spoil import LUMA
 from scenes import tissue
 
 SEEDS = range(20)
