@@ -113,7 +113,9 @@ def _fit_perceptron(
         "output_bias": torch.zeros(gains.shape[1]),
     }
     parameters = [value.requires_grad_() for value in weights.values()]
-    optimiser = torch.optim.LBFGS(parameters, max_iter=60, line_search_fn="strong_wolfe")
+    optimiser = torch.optim.LBFGS(
+        parameters, max_iter=60, history_size=10, line_search_fn="strong_wolfe"
+    )
 
     def closure() -> Tensor:
         optimiser.zero_grad()
@@ -131,6 +133,7 @@ def _fit_perceptron(
 def _fit_cnn(masks: Tensor, rect_gain: Tensor, fold: Tensor) -> Tensors:
     """Cross-entropy on whether rect wins, each frame weighted by how much its pick matters."""
     network = selector_cnn(CNN_SELECTOR_SIZE)
+    masks = masks.contiguous(memory_format=torch.channels_last)  # pooling is far quicker so
     with torch.no_grad():
         network.get_parameter(f"{len(network) - 1}.weight").zero_()
         network.get_parameter(f"{len(network) - 1}.bias").fill_(
