@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from rtseg_apps.memory import reuse_memory
+
+reuse_memory()
 os.environ["OMP_NUM_THREADS"] = "1"  # torch's threads spin, which crawls on a busy machine
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["QT_QPA_PLATFORM"] = "offscreen"

@@ -2,6 +2,7 @@
 
 import torch
 from torch import nn
+from torch.overrides import TorchFunctionMode
 
 from rtseg_engines import Network
 from rtseg_engines.runtimes.cuda import CudaEngine
@@ -32,11 +33,27 @@ def gated_network(seed=0, name="gated"):
     return Network(name, f"seed {seed}", ((2, 3, 12, 16), (2, 4, 12, 16)), build)
 
 
+class TensorCores(TorchFunctionMode):
+    """Sums half-precision convolutions in float32, as a GPU does. A CPU's own are very slow."""
+
+    def __torch_function__(self, function, types, arguments=(), options=None):
+        if function is not torch.conv2d:
+            return function(*arguments, **options or {})
+        tensors, geometry = arguments[:3], arguments[3:]
+        assert all(each is None or each.dtype == torch.half for each in tensors)
+        widened = (each if each is None else each.float() for each in tensors)
+        return function(*widened, *geometry).half()
+
+
 class SimulatedGpuEngine(CudaEngine):
     """In place of a CUDA graph, which also answers in one tensor that it reuses."""
 
     def __init__(self, network, device="cpu"):
         super().__init__(network, torch.device(device))
+
+    def _enqueue(self):
+        with TensorCores():
+            return super()._enqueue()
 
     def _record(self):
         output = self._enqueue()

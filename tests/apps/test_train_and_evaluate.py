@@ -4,9 +4,9 @@ import re
 import pytest
 
 from rtseg import sample_video
+from rtseg.segmentation.samples import sample_frames
 from rtseg_apps import evaluate, run, train
 from scenes import bar, labelled_folder, save
-from video_files import read
 
 
 def test_a_trained_model_is_scored_in_a_self_contained_report(call, tmp_path, caplog):
@@ -25,7 +25,7 @@ def test_a_trained_model_is_scored_in_a_self_contained_report(call, tmp_path, ca
 
 
 def test_tool_free_footage_is_scored_for_false_alarms(call, tmp_path):
-    picture = read(sample_video(), every=1000)[0].rgb()  # whose tools the mask leaves out
+    picture = sample_frames()[0].rgb()  # whose tools the mask leaves out
     save(tmp_path / "手術/a.png", picture)
     save(tmp_path / "手術/a_mask.png", 0 * picture)
     status, printed, _ = call(evaluate, tmp_path, "--report", tmp_path / "r.html")
