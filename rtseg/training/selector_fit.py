@@ -133,7 +133,7 @@ def _fit_perceptron(
 def _fit_cnn(masks: Tensor, rect_gain: Tensor, fold: Tensor) -> Tensors:
     """Cross-entropy on whether rect wins, each frame weighted by how much its pick matters."""
     network = selector_cnn(CNN_SELECTOR_SIZE)
-    masks = masks.contiguous(memory_format=torch.channels_last)  # pooling is far quicker so
+    masks = masks.contiguous(memory_format=torch.channels_last)  # for quicker pooling
     with torch.no_grad():
         network.get_parameter(f"{len(network) - 1}.weight").zero_()
         network.get_parameter(f"{len(network) - 1}.bias").fill_(
